@@ -1,0 +1,1 @@
+"""Tables and a genome to checked variants, windows and splits."""
