@@ -1,10 +1,8 @@
 """Random access to a reference genome, which is never written to and seldom copied."""
 
-import gzip
 import logging
 import os
 import shutil
-import zlib
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,7 @@ import numpy as np
 
 from snpbench.config.sources import Source
 from snpbench.data.contigs import bare
-from snpbench.data.files import GZIP_MAGIC, first_bytes, single_file
+from snpbench.data.files import GZIP_MAGIC, damaged, first_bytes, open_bytes, single_file
 from snpbench.errors import UserError
 from snpbench.storage import atomic, read_json, write_json
 
@@ -21,6 +19,7 @@ log = logging.getLogger(__name__)
 _TWOBIT_MAGIC = (bytes.fromhex("4327411a"), bytes.fromhex("1a412743"))
 _TO_ACGTN = bytes(byte if byte in b"ACGT" else ord("N") for byte in bytes(range(256)).upper())
 _BLOCK = 2**14
+_BUILD_BY_CHR1_LENGTH = {249_250_621: "GRCh37", 248_956_422: "GRCh38"}
 
 
 class Genome:
@@ -39,6 +38,17 @@ class Genome:
                 f"moved or changed. Delete {folder} and run again."
             )
         self._fetch = _open(self.path, record["format"], folder)[1]
+
+    @staticmethod
+    def is_prepared(folder: Path, path: Path) -> bool:
+        """Whether `folder` was prepared from this very file."""
+        record = folder / "genome.json"
+        return record.is_file() and read_json(record).get("source") == _identity(path)
+
+    @property
+    def build(self) -> str | None:
+        """`GRCh37` or `GRCh38`, if it is one of them."""
+        return _BUILD_BY_CHR1_LENGTH.get(self.lengths.get(self.contig("1") or "", 0))
 
     def contig(self, chrom: str) -> str | None:
         """The genome's own name for a chromosome, if it has it."""
@@ -78,7 +88,7 @@ class Genome:
 def prepare_genome(source: Source, name: str, out: Path) -> None:
     """Index a FASTA or .2bit file into `out`. Only plain gzip, which has no index, is copied."""
     path = single_file(source, f"genomes.{name}")
-    kind = genome_format(path)
+    kind = _format(path)
     out.mkdir(parents=True, exist_ok=True)
     if kind == "gzip":
         log.info("%s is plain gzip: writing a bgzip copy, which can be indexed", path)
@@ -92,10 +102,24 @@ def prepare_genome(source: Source, name: str, out: Path) -> None:
     travels = fasta != path or not path.is_absolute()
     link = os.path.relpath(fasta.parent.resolve() / fasta.name, out.resolve()) if travels else path
     record = {"name": name, "path": str(link), "format": kind, "bytes": fasta.stat().st_size}
-    write_json(out / "genome.json", record | {"lengths": _open(fasta, kind, out)[0]})
+    write_json(
+        out / "genome.json",
+        record | {"source": _identity(path), "lengths": _open(fasta, kind, out)[0]},
+    )
 
 
-def genome_format(path: Path) -> str:
+def is_quick_to_prepare(path: Path) -> bool:
+    """False for a large file that must be read from end to end."""
+    kind = _format(path)
+    indexed = kind == "2bit" or (kind != "gzip" and _has_fresh_index(path, kind))
+    return indexed or path.stat().st_size < 2**25
+
+
+def _identity(path: Path) -> list[str | int]:
+    return [str(path), path.stat().st_size, path.stat().st_mtime_ns]
+
+
+def _format(path: Path) -> str:
     """`2bit`, `fasta`, `bgzip` or `gzip`, by content."""
     head = first_bytes(path, 16)
     if head.startswith(_TWOBIT_MAGIC):
@@ -107,7 +131,7 @@ def genome_format(path: Path) -> str:
     raise UserError(f"{path} is not a genome. Give a FASTA (plain, gzip or bgzip) or .2bit file.")
 
 
-def has_fresh_index(path: Path, kind: str) -> bool:
+def _has_fresh_index(path: Path, kind: str) -> bool:
     """Whether an index lies beside the FASTA that is not older than it."""
     indexes = [Path(f"{path}{suffix}") for suffix in _index_suffixes(kind)]
     written = int(path.stat().st_mtime)
@@ -132,24 +156,24 @@ def _open(path: Path, kind: str, folder: Path) -> tuple[dict[str, int], Any]:
         fasta = pysam.FastaFile(str(path), str(folder / "index.fai"), blocks)
         return dict(zip(fasta.references, fasta.lengths, strict=True)), fasta.fetch
     except (OSError, RuntimeError, ValueError) as error:
-        raise _damaged(path, error) from error
+        raise damaged(path, error) from error
 
 
 def _recompress(path: Path, out: Path) -> None:
     import pysam
 
-    with atomic(out) as scratch, gzip.open(path) as plain:
-        with pysam.BGZFile(str(scratch), "wb1", None) as blocks:
-            try:
-                shutil.copyfileobj(plain, blocks, 2**22)
-            except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-                raise _damaged(path, error) from error
+    with (
+        atomic(out) as scratch,
+        open_bytes(path) as plain,
+        pysam.BGZFile(str(scratch), "wb1", None) as blocks,
+    ):
+        shutil.copyfileobj(plain, blocks, 2**22)
 
 
 def _index(fasta: Path, kind: str, out: Path, shown: Path) -> None:
     import pysam
 
-    if has_fresh_index(fasta, kind):
+    if _has_fresh_index(fasta, kind):
         for suffix in _index_suffixes(kind):
             with atomic(out / f"index{suffix}") as scratch:
                 shutil.copyfile(f"{fasta}{suffix}", scratch)
@@ -163,7 +187,3 @@ def _index(fasta: Path, kind: str, out: Path, shown: Path) -> None:
                 f"{shown} cannot be indexed. It is cut short, is not FASTA, or has lines of "
                 "unequal length within a sequence. Download it again, or rewrap it."
             ) from error
-
-
-def _damaged(path: Path, error: Exception) -> UserError:
-    return UserError(f"{path} is damaged or cut short ({error}). Download it again.")
