@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,6 +44,11 @@ def check_version(path: Path, version: int) -> None:
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def copy(source: Path, out: Path) -> None:
+    with atomic(out) as scratch:
+        shutil.copyfile(source, scratch)
 
 
 def write_json(path: Path, record: dict[str, Any]) -> None:

@@ -7,7 +7,9 @@ import argparse
 import inspect
 import logging
 import pkgutil
+import shlex
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -15,11 +17,13 @@ from pydantic import BaseModel, TypeAdapter
 
 from snpbench.config.runs import Run
 from snpbench.errors import UserError
+from snpbench.joblogs import ERROR, FINISHED, STARTED
 
 # Imported by name, so that each step needs only its own environment's libraries.
 STEPS = {
     "download": "download:download",
     "extract": "download:extract",
+    "missing_file": "download:explain_missing",
     "fetch_weights": "encoders.checkpoints:fetch_weights",
     "simulate": "data.simulate:write_demo",
     "genome": "data.genome:prepare_genome",
@@ -34,6 +38,7 @@ STEPS = {
     "fit": "evaluation.run:write_run",
     "states": "evaluation.states:write_states",
     "predict": "evaluation.predict:write_predictions",
+    "copy": "storage:copy",
     "matrix": "evaluation.collect:write_matrix",
     "metrics": "evaluation.collect:write_metrics",
     "summary": "evaluation.summary:write_summary",
@@ -70,13 +75,20 @@ def _arguments(step: Callable[..., None], flags: list[str]) -> dict[str, Any]:
 
 def main(argv: list[str]) -> int:
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
-    logging.getLogger("snpbench").setLevel(logging.INFO)
-    step = pkgutil.resolve_name(f"snpbench.{STEPS[argv[0]]}")
+    log = logging.getLogger("snpbench")
+    log.setLevel(logging.INFO)
+    log.info("%s%s", STARTED, shlex.join(argv))
     try:
+        step = pkgutil.resolve_name(f"snpbench.{STEPS[argv[0]]}")
         step(**_arguments(step, argv[1:]))
     except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(f"{ERROR}{error}", file=sys.stderr)
         return 1
+    except Exception as error:
+        traceback.print_exc()
+        print(f"{ERROR}{type(error).__name__}: {error}", file=sys.stderr)
+        return 1
+    log.info(FINISHED)
     return 0
 
 

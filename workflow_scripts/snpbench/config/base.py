@@ -28,11 +28,20 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            for key in given:
-                if key not in cls.model_fields:
-                    raise ValueError(f'unknown key "{key}". {suggest(str(key), cls.model_fields)}')
-        return given
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        fields = cls.model_fields
+        for key in given:
+            if key not in fields:
+                raise ValueError(f'unknown key "{key}". {suggest(str(key), fields)}')
+        # A section whose lines are all commented out reads as null.
+        return {
+            k: v for k, v in given.items() if v is not None or fields[k].default not in ({}, [])
+        }
+
+    def as_json(self) -> str:
+        """As a rule hands these settings to a job."""
+        return self.model_dump_json(exclude_defaults=True)
 
 
 def _safe_name(name: str) -> str:

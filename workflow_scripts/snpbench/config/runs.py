@@ -34,8 +34,20 @@ class Run(NamedTuple):
         return self.fill(RUN)
 
     @property
+    def predictions(self) -> str:
+        return f"{self.folder}/predictions.parquet"
+
+    @property
+    def record(self) -> str:
+        return f"{self.folder}/run.json"
+
+    @property
     def log(self) -> str:
         return self.fill(RUN_LOG)
+
+    def matches(self, selection: dict[str, list[str]]) -> bool:
+        """Whether each key that `selection` names has one of its values."""
+        return all(str(getattr(self, key)) in values for key, values in selection.items())
 
     def fill(self, pattern: str) -> str:
         """One of the patterns in `snpbench.paths`, for this run."""

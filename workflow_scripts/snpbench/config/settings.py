@@ -1,5 +1,6 @@
 """The whole config, and the checks that span its sections."""
 
+import re
 from collections.abc import Iterable
 from typing import Annotated, Any, Self, TypeVar
 
@@ -52,6 +53,8 @@ class Settings(Strict):
     split_options: SplitOptions = SplitOptions()
     statistics: Statistics = Statistics()
     report: ReportOptions = ReportOptions()
+    encoder_profile: bool = False
+    """Whether the default target and the report include the encoder profile."""
     case_study: CaseStudy | None = None
     """The run that target `case_study` looks into."""
     predict: Predict | None = None
@@ -60,7 +63,7 @@ class Settings(Strict):
     """Whether embedding and network jobs ask a cluster for a GPU."""
     cache_dir: str = "cache"
     """Where embedded pieces are kept. Safe to delete, and to share between projects."""
-    only: str = ""
+    only: str | None = None
     """Narrows this invocation, as in `encoder=nt,gpn seed=17`. Other results stay."""
     existing_only: bool = False
     """Fit nothing: build the tables and the report from the runs that exist."""
@@ -77,6 +80,20 @@ class Settings(Strict):
         seed = self.seeds[0] if cell.seed is None else cell.seed
         keys = (cell.task, cell.tissue, cell.length, cell.encoder, cell.view, cell.model)
         return Run(*keys, split, seed)
+
+    @property
+    def selection(self) -> dict[str, list[str]]:
+        """`only`, as the values allowed for each key that it names."""
+        tidy = re.sub(r"\s*([=,])\s*", r"\1", self.only or "")
+        selection: dict[str, list[str]] = {}
+        for term in tidy.split():
+            if not re.fullmatch(r"\w+=[^=,]+(,[^=,]+)*", term):
+                raise ValueError(
+                    f'only: cannot read "{term}". Write it as only="encoder=nt,gpn model=svm".'
+                )
+            key, values = term.split("=")
+            selection.setdefault(key, []).extend(values.split(","))
+        return selection
 
     def axes(self) -> dict[str, list[str]]:
         """Every value that each of a run's keys takes, as text."""
@@ -96,7 +113,7 @@ class Settings(Strict):
             for key, axis in zip(RUN_KEYS, values, strict=True)
         }
 
-    def check_selection(self, where: str, selection: Selection) -> None:
+    def _check_selection(self, where: str, selection: Selection) -> None:
         """Refuse a key or a value that no run of the grid has."""
         axes = self.axes()
         for key, values in selection.items():
@@ -117,11 +134,29 @@ class Settings(Strict):
         for selection in self.exclude:
             if not selection:
                 raise ValueError("exclude: an empty entry would exclude every run. Remove it.")
-            self.check_selection("exclude", selection)
+            self._check_selection("exclude", selection)
+        self._check_selection("only", self.selection)
+        return self
+
+    @model_validator(mode="after")
+    def _cells_are_in_the_grid(self) -> Self:
+        for where, cell in (("case_study", self.case_study), ("predict", self.predict)):
+            if cell is None:
+                continue
+            run = self.run_of(cell)
+            self._check_selection(where, {k: [str(v)] for k, v in run._asdict().items()})
+            tissue = self.tissues[run.tissue]
+            _require(where, f"{run.tissue} task", run.task, tissue.tasks)
+            _require(where, f"{run.tissue} length", str(run.length), map(str, tissue.lengths))
+            if run.encoder == NO_ENCODER or self.model(run.model).group == "baseline":
+                raise ValueError(f"{where}: a baseline sees no DNA. Name an encoder and a model.")
+            if any(run.matches(selection) for selection in self.exclude):
+                raise ValueError(f"{where}: {run.name} is under exclude. Name another cell.")
         return self
 
 
 def _require(where: str, noun: str, name: str, known: Iterable[str]) -> None:
+    known = list(known)
     if name not in known:
         raise ValueError(f'{where}: unknown {noun} "{name}". {suggest(name, known)}')
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, model_validator
 
 from snpbench.config.base import Strict, as_list
-from snpbench.paths import DOWNLOADS
+from snpbench.paths import DOWNLOADS, SIMULATED
 from snpbench.storage import digest
 
 
@@ -63,6 +63,20 @@ class Source(Strict):
         if self.member:
             return [self.download.parent / digest(self.member)[:8] / _file_name(self.member)]
         return [self.download]
+
+    @property
+    def missing(self) -> bool:
+        """Whether this is a file that the user must bring, and has not."""
+        files = self.files() if self.path else []
+        return any(not file.is_file() and not file.is_relative_to(SIMULATED) for file in files)
+
+    def missing_message(self) -> str:
+        if self.obtain:
+            return f"{self.path} is missing. Get it from {self.obtain}, and put it at that path."
+        return (
+            f"{self.path}: no such file. Paths in a config are relative to the working "
+            f"directory, which is {Path.cwd()}."
+        )
 
 
 def _file_name(path: str) -> str:
