@@ -1,0 +1,17 @@
+# Downloads, datasets, splits, and the encoders that need no network.
+channels: [conda-forge]
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - charset-normalizer==3.5.3
+      - huggingface-hub==0.36.2
+      - numpy==2.4.6
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - py2bit==1.0.1
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pysam==0.24.1
+      - pyyaml==6.0.5
+      - requests==2.34.2

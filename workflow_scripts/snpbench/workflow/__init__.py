@@ -1,0 +1,1 @@
+"""What the Snakefile asks: which jobs, with which inputs, settings and resources."""
