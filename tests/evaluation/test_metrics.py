@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics as sk
+
 from snpbench.evaluation.metrics import METRICS, SIGN_METRICS, SLOPE_METRICS, score
 
 
