@@ -86,3 +86,13 @@ def row_blocks(features: Matrix, size: int = 2048) -> list[Matrix]:
     """Consecutive rows, few enough that their distances to the training rows stay small."""
     rows = np.arange(features.shape[0])
     return [features.take(rows[start : start + size]) for start in range(0, len(rows), size)]
+
+
+def submatrix(matrix: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`matrix[np.ix_(rows, columns)]`, but faster: a few rows at a time stay in the CPU's cache."""
+    taken = np.empty((len(rows), len(columns)), dtype=matrix.dtype)
+    step = max(1, 2**15 // matrix.shape[1])
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        matrix[rows[part]].take(columns, axis=1, out=taken[part], mode="clip")
+    return taken

@@ -7,7 +7,7 @@ import numpy as np
 from snpbench.encoders.matrix import Matrix
 from snpbench.errors import Unscorable
 from snpbench.models.base import Inputs
-from snpbench.models.distances import row_blocks, squared_distances
+from snpbench.models.distances import row_blocks, squared_distances, submatrix
 from snpbench.models.tuning import Parameters, TunedModel
 
 
@@ -45,7 +45,7 @@ class NearestNeighbours(TunedModel):
     def held_out(self, fold: int, candidates: list[Parameters]) -> list[np.ndarray]:
         fitted, held_out = self.folds[fold]
         counts = [candidate["k"] for candidate in candidates]
-        neighbours = nearest(self.distances[held_out].take(fitted, axis=1), max(counts))
+        neighbours = nearest(submatrix(self.distances, held_out, fitted), max(counts))
         sums = self.targets[fitted][neighbours].cumsum(axis=1)
         return [sums[:, k - 1] / k for k in counts]
 

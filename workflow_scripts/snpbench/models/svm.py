@@ -1,5 +1,7 @@
 """RBF support vector machines: one distance matrix serves every candidate and fold."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +10,10 @@ from sklearn.svm import _libsvm
 from snpbench.encoders.matrix import Matrix
 from snpbench.models.base import Inputs
 from snpbench.models.calibration import Calibration
-from snpbench.models.distances import row_blocks, squared_distances
-from snpbench.models.tuning import Parameters, TunedModel
+from snpbench.models.distances import row_blocks, squared_distances, submatrix
+from snpbench.models.tuning import Parameters, TunedModel, without
 
 _C_SVC, _EPSILON_SVR = 0, 3  # libsvm's numbers for the two problems
-_LEAST_EXPONENT = -80.0  # below this the kernel adds nothing, and subnormal numbers are slow
 
 
 class Solution(NamedTuple):
@@ -45,7 +46,6 @@ def solve(kernel: np.ndarray, targets: np.ndarray, classifies: bool, given: Para
 
 def rbf(distances: np.ndarray, gamma: float, out: np.ndarray) -> np.ndarray:
     np.multiply(distances, -gamma, out=out)
-    np.maximum(out, _LEAST_EXPONENT, out=out)
     return np.exp(out, out=out)
 
 
@@ -76,23 +76,25 @@ class SVM(TunedModel):
         return self.kernel
 
     def held_out(self, fold: int, candidates: list[Parameters]) -> list[np.ndarray]:
-        keys = [tuple(sorted(candidate.items())) for candidate in candidates]
+        waiting = [each for each in candidates if (fold, without(each)) not in self.known]
         # All folds at once, so that each gamma's kernel is computed once.
-        for gamma in dict.fromkeys(candidate["gamma"] for candidate in candidates):
-            waiting = [
-                key for key in keys if dict(key)["gamma"] == gamma and (fold, key) not in self.known
-            ]
-            if waiting:
-                self._solve_folds(self._kernel(gamma), waiting)
-        return [self.known[fold, key] for key in keys]
+        for gamma, alike in groupby(waiting, key=itemgetter("gamma")):
+            self._solve_folds(self._kernel(gamma), sorted(alike, key=itemgetter("C")))
+        return [self.known[fold, without(each)] for each in candidates]
 
-    def _solve_folds(self, kernel: np.ndarray, keys: list[tuple[tuple[str, Any], ...]]) -> None:
+    def _solve_folds(self, kernel: np.ndarray, candidates: list[Parameters]) -> None:
         for number, (fitted, held_out) in enumerate(self.folds):
-            within = kernel[fitted].take(fitted, axis=1)
-            across = kernel[held_out].take(fitted, axis=1)
-            for key in keys:
-                solution = solve(within, self.targets[fitted], self.classifies, dict(key))
-                self.known[number, key] = solution.decide(across)
+            within, across = (submatrix(kernel, rows, fitted) for rows in (fitted, held_out))
+            unbounded: dict[tuple[Any, ...], np.ndarray] = {}
+            for each in candidates:
+                decisions = unbounded.get(without(each, "C"))
+                if decisions is None:
+                    solution = solve(within, self.targets[fitted], self.classifies, each)
+                    decisions = solution.decide(across)
+                    # C caps the weights. Once none comes near it, a larger C changes nothing.
+                    if np.abs(solution.weights).max() < each["C"] / 2:
+                        unbounded[without(each, "C")] = decisions
+                self.known[number, without(each)] = decisions
 
     def refit(self, parameters: Parameters) -> None:
         self.gamma = parameters["gamma"] / self.unit
