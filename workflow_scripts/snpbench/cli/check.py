@@ -40,6 +40,7 @@ def check(settings: Settings) -> int:
             print(title, flush=True)
             try:
                 for line in lines:
+                    line = line.replace(str(scratch / "simulated"), paths.SIMULATED)
                     print(textwrap.indent(line, "  "), flush=True)
             except UserError as error:
                 print(textwrap.indent(f"Error: {error}", "  "))
@@ -83,7 +84,7 @@ def _tissue(name: str, settings: Settings, scratch: Path) -> Iterator[str]:
     columns = ", ".join(f"{ours}={theirs}" for ours, theirs in record["columns"].items())
     yield textwrap.fill(columns, 96, initial_indent="columns  ", subsequent_indent=" " * 9)
     origin = f"from `anchors` ({record['anchors_format']})" if dataset.anchors else "from the table"
-    yield f"anchor   {dataset.anchor}, {origin}"
+    yield f"anchor   {dataset.anchor}" + ("" if dataset.anchor == "variant" else f", {origin}")
     read, kept = record["rows_read"], record["rows_kept"]
     yield f"rows     {read:,} read, {kept:,} kept, {read - kept:,} dropped"
     yield from built.ledger.lines()

@@ -11,7 +11,8 @@ from snpbench.errors import suggest
 COLUMN_NAMES = (
     *("variant_id", "chrom", "pos", "ref", "alt", "effect_allele", "other_allele"),
     *("slope", "slope_se", "pval", "qval", "pip", "af", "effect_af"),
-    *("anchor_id", "anchor_chrom", "anchor_pos", "distance", "gene_start", "gene_end", "strand"),
+    *("anchor_id", "anchor_chrom", "anchor_pos", "distance", "end_distance"),
+    *("gene_start", "gene_end", "strand"),
 )
 
 

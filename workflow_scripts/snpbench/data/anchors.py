@@ -1,6 +1,7 @@
 """Anchor positions from a GTF, an Illumina manifest, a BED file or a table."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,7 +55,8 @@ class Anchors:
         sites = self.sites.assign(chrom=bare_chroms(self.sites["chrom"]))
         by_id = sites.assign(key=match_key(sites["id"]))
         by_name = sites.assign(key=match_key(sites["name"]))
-        by_name = by_name[(by_name["key"] != "") & ~is_in(by_name["key"], by_id["key"])]
+        is_new = pd.Index(by_id["key"].unique()).get_indexer(by_name["key"]) < 0
+        by_name = by_name[(by_name["key"] != "") & is_new]
         both = pd.concat([by_id, by_name]).drop_duplicates(["chrom", "key", "pos"])
         both["pos"] = both["pos"].mask(both.duplicated(["chrom", "key"], keep=False))
         both = both.drop_duplicates(["chrom", "key"])
@@ -67,7 +69,7 @@ class Anchors:
     def locate(self, chroms: pd.Series, ids: pd.Series) -> pd.DataFrame:
         """`anchor_pos`, `strand` and `problem` (a ledger reason, or empty) for each row."""
         keys = match_key(ids)
-        codes, distinct = pd.factorize(bare_chroms(chroms).astype("str") + "\t" + keys)
+        codes, distinct = pd.factorize(bare_chroms(chroms) + "\t" + keys)
         at = self._by_key.index.get_indexer(distinct)[codes]
         codes, distinct = pd.factorize(keys)
         known = (self._keys.get_indexer(distinct) >= 0)[codes]
@@ -96,11 +98,6 @@ class Anchors:
 def match_key(ids: pd.Series) -> pd.Series:
     """IDs as they are compared: without case, or the version of an Ensembl ID."""
     return ids.str.upper().str.replace(r"^(ENS[A-Z]+\d+)\.\d+(_\d+)?$", r"\1", regex=True)
-
-
-def is_in(values: pd.Series, others: pd.Series) -> np.ndarray:
-    """As `isin`, which is slow for many strings."""
-    return pd.Index(others.unique()).get_indexer(values) >= 0
 
 
 def strands(cells: Cells) -> pd.Series:
@@ -174,13 +171,22 @@ def _read_table(table: Table, columns: dict[str, int], kind: str) -> tuple[str, 
     is_bed = (columns["chrom"], columns.get("start"), columns.get("end")) == (0, 1, 2) and (
         not table.has_header or table.names[0][0] == "#" or ".bed" in table.path.name.lower()
     )
-    parts = [_sites(cells, kind, zero_based=is_bed) for cells in table.batches(columns)]
+    parts = [_sites(cells, kind, is_bed) for cells in _before_controls(table.batches(columns))]
     if not parts:
         raise UserError(f"{table.path} has a header and no rows. Give {_EXPECTED}.")
     form = "BED, 0-based" if is_bed else "table, 1-based"
     if "pos" in columns and table.names[columns["pos"]].upper() == "MAPINFO":
         form = "Illumina manifest, MAPINFO"
     return form, pd.concat(parts, ignore_index=True)
+
+
+def _before_controls(batches: Iterator[Cells]) -> Iterator[Cells]:
+    """A manifest ends in a `[Controls]` block, whose columns mean something else."""
+    for cells in batches:
+        if "id" in cells and (marks := matches(cells.text("id"), r"(?i)^\[controls\]")).any():
+            yield cells.where(marks.cumsum() == 0)
+            return
+        yield cells
 
 
 def _sites(cells: Cells, kind: str, zero_based: bool) -> pd.DataFrame:
@@ -208,9 +214,7 @@ def _sites(cells: Cells, kind: str, zero_based: bool) -> pd.DataFrame:
 
 def place_names(chroms: pd.Series, positions: pd.Series) -> pd.Series:
     """IDs such as `1:12345`, for anchors that have none."""
-    return (
-        bare_chroms(chroms).astype("str") + ":" + positions.fillna(0).astype("int64").astype("str")
-    )
+    return bare_chroms(chroms) + ":" + positions.fillna(0).astype("int64").astype("str")
 
 
 def _choose_build(sites: pd.DataFrame, genome: Genome) -> tuple[str, pd.DataFrame]:

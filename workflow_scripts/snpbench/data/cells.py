@@ -1,6 +1,7 @@
 """A batch of a table's cells, and how they become text, numbers and positions."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -11,8 +12,8 @@ import pyarrow.compute as pc
 
 from snpbench.errors import UserError
 
-MISSING = ["", ".", "NA", "na", "N/A", "n/a", "NaN", "nan", "-nan", "NULL", "null", "None", "<NA>"]
-MISSING += ["#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?", "#NULL!"]
+_MISSING = ["", ".", "NA", "na", "N/A", "n/a", "NaN", "nan", "-nan", "NULL", "null", "None", "<NA>"]
+_MISSING += ["#N/A", "#DIV/0!", "#NUM!", "#VALUE!", "#REF!", "#NAME?", "#NULL!"]
 
 _PADDING = " \t\n\0\N{NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\"'"
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
@@ -45,14 +46,13 @@ class Cells:
     def text(self, name: str) -> pa.ChunkedArray:
         """Trimmed text; empty where the value is missing."""
         text = pc.utf8_trim(self.table[name].cast(pa.string()), _PADDING)
-        return pc.if_else(pc.is_in(text, pa.array(MISSING)), "", text).fill_null("")
+        return pc.if_else(pc.is_in(text, pa.array(_MISSING)), "", text).fill_null("")
 
     def number(self, name: str) -> np.ndarray:
         """Float64; NaN where the value is missing."""
-        try:
-            return self.table[name].cast(pa.float64()).to_numpy()
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            text = self.text(name)
+        if (values := self._plain(name, pa.float64())) is not None:
+            return values
+        text = self.text(name)
         if name in ("pval", "qval"):
             text = pc.utf8_ltrim(text, "< ")  # R prints "< 2.2e-16"
         commas = matches(text, "^[^.]*,[^.]*$")
@@ -62,7 +62,7 @@ class Cells:
 
     def fraction(self, name: str) -> np.ndarray:
         values = self.number(name)
-        problem = f"is not between 0 and 1. If this is no {name}, set `columns: {{{name}: null}}`."
+        problem = f"is not between 0 and 1, as {name} must be. Correct it, or rename the column."
         self.refuse(name, (values < 0) | (values > 1 + 1e-6), problem)
         return values
 
@@ -75,10 +75,8 @@ class Cells:
                 problem = "was rounded: it is stored as a 32-bit float. Store it as an integer."
                 self.refuse(name, np.abs(values) > 2**24, problem)
         else:
-            try:
-                values = column.cast(pa.int64()).to_numpy().astype(float)
-            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                values = self._written_position(name)
+            plain = self._plain(name, pa.int64())
+            values = self._written_position(name) if plain is None else plain.astype(float)
         whole = (values == np.round(values)) & (np.abs(values) < 2**53)
         self.refuse(name, ~whole & ~np.isnan(values), "is not a whole number of bases.")
         return values
@@ -92,6 +90,15 @@ class Cells:
                 f'{self.path}, line {self.lines[row]}, column "{self.headings[name]}": '
                 f'"{value}" {problem}'
             )
+
+    def _plain(self, name: str, kind: pa.DataType) -> np.ndarray | None:
+        """The fast way, if each cell is a plain number or missing."""
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return self.table[name].cast(kind).to_numpy()
+        text = self.text(name)
+        with suppress(pa.ArrowInvalid):
+            return pc.if_else(pc.equal(text, ""), None, text).cast(kind).to_numpy()
+        return None
 
     def _parse(self, name: str, text: pa.ChunkedArray) -> np.ndarray:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")

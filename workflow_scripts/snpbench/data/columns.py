@@ -33,7 +33,7 @@ VARIANT: Spellings = {
 EFFECT: Spellings = {
     "effect_allele": ["effect_allele ea assessed_allele tested_allele"],
     "other_allele": ["other_allele non_effect_allele nea oa"],
-    "slope": ["slope beta beta_a1 effect_size nes estimate", "effect b"],
+    "slope": ["slope beta beta_a1 effect_size nes estimate effect b"],
     "slope_se": ["slope_se se beta_se se_beta stderr std_error standard_error"],
     "pval": ["pval_nominal nom_pval nominal_p_value", "pval pvalue p"],
     "qval": ["qval qvalue", "fdr padj adj_p_val adj_beta_pval"],
@@ -53,6 +53,7 @@ GENE: Spellings = {
     "anchor_chrom": ["anchor_chrom gene_chr gene_chrom phe_chr phenotype_chr"],
     "anchor_pos": ["anchor_pos anchor_position tss tss_pos tss_position"],
     "distance": ["tss_distance distance_to_tss", "start_distance"],
+    "end_distance": ["end_distance"],
     "gene_start": ["gene_start phe_from"],
     "gene_end": ["gene_end phe_to"],
     "strand": ["gene_strand phe_strd", "strand"],

@@ -1,6 +1,7 @@
 """Opening a user's files."""
 
 import gzip
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from snpbench.errors import UserError
 GZIP_MAGIC = b"\x1f\x8b"
 MAX_LINE = 2**22
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # in order of preference
 
 
 def existing_files(sources: Source | list[Source], key: str) -> list[Path]:
@@ -25,8 +26,8 @@ def existing_files(sources: Source | list[Source], key: str) -> list[Path]:
         if path.is_dir():
             raise UserError(f"{key}: {path} is a folder. Name a file, or a glob such as {path}/*.")
         if not path.exists():
-            fix = "Run `snpbench run download` first." if source.url else "Check the path."
-            raise UserError(f"{key}: {path} does not exist. {source.obtain or fix}")
+            waiting = f"{source.url} is not downloaded yet. Run `snpbench run download` first."
+            raise UserError(f"{key}: {waiting if source.url else source.missing_message()}")
     return list(files)
 
 
@@ -46,7 +47,7 @@ def first_bytes(path: Path, count: int) -> bytes:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from error
 
 
-def damaged(path: Path, error: Exception) -> UserError:
+def damaged(path: Path, error: Exception | str) -> UserError:
     return UserError(f"{path} is damaged or cut short ({error}). Download or copy it again.")
 
 
@@ -69,11 +70,11 @@ def open_text(path: Path) -> Iterator[TextIO]:
     with open_bytes(path) as stream:
         head = stream.read(2**16)
         whole_lines = head[: head.rfind(b"\n") // 2 * 2] or head
-        match = from_bytes(whole_lines, threshold=1, cp_isolation=_ENCODINGS).best()
-        if match is None:
-            raise UserError(f"{path} is not text. Save it as tab-separated UTF-8, plain or gzip.")
+        # No threshold: a table of IDs and numbers is unlike any language.
+        fitting = from_bytes(whole_lines, threshold=math.inf, cp_isolation=_ENCODINGS)
+        encoding = min((fit.encoding for fit in fitting), key=_ENCODINGS.index)
         stream.seek(0)
-        yield TextIOWrapper(stream, match.encoding.replace("utf_8", "utf_8_sig"), "replace")
+        yield TextIOWrapper(stream, encoding.replace("utf_8", "utf_8_sig"), "replace")
 
 
 def blocks_of(text: TextIO, path: Path) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Fine-mapping posteriors from a file of their own, such as GTEx's CAVIAR results."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -29,20 +30,27 @@ class FineMapped:
     """The pairs of one tissue that reach `min_pip`."""
 
     pairs: pd.DataFrame
-    """`place variant_id ref alt`, and `trait` if the file names one."""
+    """`pos place variant_id ref alt`, and `trait` if the file names one."""
 
     def may_hold(self, cells: Cells) -> np.ndarray:
         """A quick test on unparsed rows: whether their trait has any fine-mapped variant."""
         if "trait" not in self.pairs or "anchor_id" not in cells:
             return np.ones(len(cells), dtype=bool)
-        traits = cells.table["anchor_id"].combine_chunks().dictionary_encode(null_encoding="encode")
-        distinct = pa.table({"anchor_id": traits.dictionary})
-        names = Cells(cells.path, distinct, cells.lines, cells.headings).text("anchor_id")
-        known = match_key(names.to_pandas()).isin(self.pairs["trait"].unique()).to_numpy()
+        traits = cells.text("anchor_id").combine_chunks().dictionary_encode()
+        known = self._traits.get_indexer(match_key(traits.dictionary.to_pandas())) >= 0
         return known[traits.indices.to_numpy()]
+
+    @cached_property
+    def _traits(self) -> pd.Index:
+        return pd.Index(self.pairs["trait"].unique(), dtype=object)
 
     def holds(self, rows: pd.DataFrame) -> np.ndarray:
         """Whether each row is listed: by position (and alleles, if given), or else by ID."""
+        near = np.isin(rows["pos"], self.pairs["pos"]) | self.pairs["pos"].isna().any()
+        near[near] = self._lists(rows[near])
+        return near
+
+    def _lists(self, rows: pd.DataFrame) -> np.ndarray:
         ours = pd.DataFrame({"place": place_names(rows["chrom"], rows["pos"])})
         ours = ours.assign(variant_id=rows["variant_id"], ref=rows["ref"], alt=rows["alt"])
         if "trait" in self.pairs and "anchor_id" in rows:

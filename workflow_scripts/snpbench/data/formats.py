@@ -168,6 +168,8 @@ def _needed(columns: dict[str, int], settings: Dataset) -> dict[str, int]:
         unused |= {"anchor_pos"}
     else:
         unused = set()
+    if "distance" in unused:
+        unused |= {"end_distance"}
     if settings.finemapping:
         unused |= {"pip"}
     return {ours: index for ours, index in columns.items() if ours not in unused}

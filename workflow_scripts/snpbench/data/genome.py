@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from snpbench.storage import atomic, read_json, write_json
 log = logging.getLogger(__name__)
 
 _TWOBIT_MAGIC = (bytes.fromhex("4327411a"), bytes.fromhex("1a412743"))
+_BGZIP_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _TO_ACGTN = bytes(byte if byte in b"ACGT" else ord("N") for byte in bytes(range(256)).upper())
 _BLOCK = 2**14
 _BUILD_BY_CHR1_LENGTH = {249_250_621: "GRCh37", 248_956_422: "GRCh38"}
@@ -89,6 +90,8 @@ def prepare_genome(source: Source, name: str, out: Path) -> None:
     """Index a FASTA or .2bit file into `out`. Only plain gzip, which has no index, is copied."""
     path = single_file(source, f"genomes.{name}")
     kind = _format(path)
+    if _is_cut_short(path, kind):
+        raise damaged(path, "its end is missing")
     out.mkdir(parents=True, exist_ok=True)
     if kind == "gzip":
         log.info("%s is plain gzip: writing a bgzip copy, which can be indexed", path)
@@ -131,6 +134,29 @@ def _format(path: Path) -> str:
     raise UserError(f"{path} is not a genome. Give a FASTA (plain, gzip or bgzip) or .2bit file.")
 
 
+def _is_cut_short(path: Path, kind: str) -> bool:
+    """The libraries only warn of this, or read bases that are not there."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if kind == "bgzip":
+            file.seek(max(size - len(_BGZIP_END), 0))
+            return file.read() != _BGZIP_END
+        if kind != "2bit":
+            return False
+        order: Literal["little", "big"] = "little" if file.read(4) == _TWOBIT_MAGIC[0] else "big"
+
+        def number(width: int = 4, skip: int = 0) -> int:
+            file.seek(skip, os.SEEK_CUR)
+            return int.from_bytes(file.read(width), order)
+
+        count = min(number(skip=4), size)
+        file.seek(16)
+        file.seek(max((number(skip=number(1)) for _ in range(count)), default=size))
+        bases, gaps = number(), number()
+        masks = number(skip=8 * gaps)
+        return file.tell() + 8 * masks + 4 + (bases + 3) // 4 > size
+
+
 def _has_fresh_index(path: Path, kind: str) -> bool:
     """Whether an index lies beside the FASTA that is not older than it."""
     indexes = [Path(f"{path}{suffix}") for suffix in _index_suffixes(kind)]
@@ -165,7 +191,7 @@ def _recompress(path: Path, out: Path) -> None:
     with (
         atomic(out) as scratch,
         open_bytes(path) as plain,
-        pysam.BGZFile(str(scratch), "wb1", None) as blocks,
+        pysam.BGZFile(str(scratch), "wb1", None) as blocks,  # type: ignore[arg-type]  # level 1
     ):
         shutil.copyfileobj(plain, blocks, 2**22)
 

@@ -9,7 +9,7 @@ from snpbench.data.anchors import Anchors, place_names
 from snpbench.data.contigs import bare
 from snpbench.data.genome import Genome
 from snpbench.data.ledger import Ledger, describe
-from snpbench.data.rows import bare_chroms
+from snpbench.data.rows import bare_chroms, map_distinct
 from snpbench.errors import UserError
 
 TOLERATED_SHARE = 0.1
@@ -38,7 +38,7 @@ def keep_snps(
     if chromosomes is not None:
         wanted = bare_chroms(rows["chrom"]).isin([bare(name) for name in chromosomes])
         rows = ledger.drop(rows, ~wanted, "chromosome_excluded")
-    rows = rows.assign(chrom=rows["chrom"].map(contigs).astype("str"))
+    rows = rows.assign(chrom=map_distinct(rows["chrom"], contigs.get, "str"))
     rows = ledger.drop(rows, _past_end(rows, "pos", genome), "position_past_end")
     return rows.astype({"pos": "int64"})
 
@@ -142,7 +142,8 @@ def _exchange_alleles(rows: pd.DataFrame, which: pd.Series) -> pd.DataFrame:
 
 
 def _past_end(rows: pd.DataFrame, column: str, genome: Genome) -> pd.Series:
-    return (rows[column] < 1) | (rows[column] > rows["chrom"].map(genome.lengths).astype(float))
+    ends = map_distinct(rows["chrom"], genome.lengths.get, "int64")
+    return (rows[column] < 1) | (rows[column] > ends)
 
 
 def _likely_cause(rows: pd.DataFrame, genome: Genome, fix: str) -> str:

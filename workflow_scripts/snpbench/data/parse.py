@@ -58,6 +58,12 @@ def parse_rows(cells: Cells) -> pd.DataFrame:
     for name, convert in _CONVERSIONS.items():
         if name in cells:
             rows[name] = convert(cells, name)
+    if "distance" in cells and "end_distance" in cells:
+        cells.refuse(
+            "end_distance",
+            np.abs(cells.position("end_distance") - rows["distance"].to_numpy()) > 1,
+            "differs from the start's distance, so either end may be the TSS. Give `anchors`.",
+        )
     if "strand" in cells:
         rows["strand"] = strands(cells)
     if has_gene_ends(cells.headings) and not {"anchor_pos", "distance"} & {*rows}:

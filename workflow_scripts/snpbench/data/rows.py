@@ -1,7 +1,9 @@
 """The rows of a finished dataset, and their keys."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,9 +38,16 @@ def rows_digest(rows: pd.DataFrame) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 
+def map_distinct(values: pd.Series, function: Callable[[str], Any], dtype: str) -> pd.Series:
+    """As `map`, with one call for each distinct value: there are few chromosomes and many rows."""
+    codes, distinct = pd.factorize(values)
+    mapped = pd.Series([function(str(value)) for value in distinct], dtype=dtype)
+    return pd.Series(mapped.array.take(codes), values.index)
+
+
 def bare_chroms(chroms: pd.Series) -> pd.Series:
     """Each chromosome under its shared name."""
-    return chroms.map({name: bare(str(name)) for name in chroms.unique()})
+    return map_distinct(chroms, bare, "str")
 
 
 def key_hashes(rows: pd.DataFrame, salt: str) -> np.ndarray:

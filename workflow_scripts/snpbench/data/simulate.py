@@ -27,7 +27,8 @@ def write_demo(out: Path) -> None:
     """Write the genome, both QTL sets, their annotation and some new variants."""
     rng = np.random.default_rng(SEED)
     islands: dict[str, list[str]] = {}
-    motif, linked, genes, states, new = [], [], [], [], []
+    genes: list[tuple] = []
+    motif, linked, states, new = [], [], [], []
     for chrom in _CHROMOSOMES:
         for block in range(_BLOCKS):
             island = list(rng.choice(list(_BASES), _ISLAND, p=[0.3, 0.2, 0.2, 0.3]))

@@ -72,7 +72,7 @@ def _hold_out(units: np.ndarray, hashes: np.ndarray, free: np.ndarray) -> np.nda
         return np.zeros(len(units), dtype=bool)
     shuffled = np.argsort(hashes[free][first], kind="stable")
     wanted = HELD_OUT_SHARE * len(units)
-    chosen = []
+    chosen: list[int] = []
     for unit in shuffled:
         if sizes[unit] < 2 * wanted and len(chosen) < len(names) - 1:  # it brings us closer
             chosen.append(unit)

@@ -65,7 +65,10 @@ class QtlStream:
             return None
         rows = pd.concat(parts, ignore_index=True)
         if self.variant_files:
-            rows = self._place(complete_variants(rows, self.variant_files, self.ledger))
+            has_positions = "pos" in self.first.columns
+            rows = self._place(
+                complete_variants(rows, has_positions, self.variant_files, self.ledger)
+            )
         return rows
 
     def _screened_batches(self, path: Path, is_first: bool) -> Iterator[Cells]:
@@ -106,9 +109,9 @@ class QtlStream:
 
     def _place(self, rows: pd.DataFrame) -> pd.DataFrame:
         ledger = self.ledger
-        rows = keep_snps(rows, self.genome, self.filters.chromosomes, ledger)
         if self.finemapped:
             rows = ledger.drop(rows, ~self.finemapped.holds(rows), "pip_below_min")
+        rows = keep_snps(rows, self.genome, self.filters.chromosomes, ledger)
         rows = place_anchors(rows, self.settings.anchor, self.anchors, self.genome, ledger)
         rows = ledger.drop(rows, distances(rows) > self.reach, "outside_window")
         if self.excluded is not None:

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from snpbench.data.cells import MISSING, Cells
+from snpbench.data.cells import Cells
 from snpbench.data.files import blocks_of, damaged, first_bytes, next_line, open_text
 from snpbench.data.layout import Headless, Layout, find_layout, is_row, split_line
 from snpbench.errors import UserError
@@ -102,7 +102,7 @@ class TextTable:
                 pyarrow.csv.ConvertOptions(
                     include_columns=keys,
                     column_types=dict.fromkeys(keys, pa.string()),
-                    null_values=MISSING,
+                    null_values=[""],
                     strings_can_be_null=True,
                     check_utf8=False,
                 ),
@@ -210,12 +210,12 @@ def _text_table(
             f"{path}: no header with known column names in its first {HEADER_WITHIN} lines. "
             f"It starts with {first_line[:80]!r}. Give {expected}."
         )
-    if len(found) > 1:
+    if len(sheets := [sheet for sheet, table in found.items() if table.layout.known > 2]) > 1:
         raise UserError(
-            f"{path} has a table on each of the sheets {', '.join(found)}. "
+            f"{path} has a table on each of the sheets {', '.join(sheets)}. "
             "Save the one to read as a file of its own."
         )
-    return found.popitem()[1]
+    return max(found.values(), key=lambda table: table.layout.known)
 
 
 def _head(text: TextIO, path: Path) -> tuple[list[str], int, list[str]]:
@@ -226,7 +226,8 @@ def _head(text: TextIO, path: Path) -> tuple[list[str], int, list[str]]:
         skipped += 1
         if skipped <= HEADER_WITHIN:
             comments.append(line)
-    lines, size = [], 0
+    lines: list[str] = []
+    size = 0
     while line and len(lines) < HEADER_WITHIN and (size < 2**18 or len(lines) < 3):
         lines.append(line)
         size += len(line)
@@ -237,7 +238,7 @@ def _head(text: TextIO, path: Path) -> tuple[list[str], int, list[str]]:
 def _sheets_as_text(path: Path, folder: Path) -> dict[str, Path]:
     import openpyxl
 
-    texts = {}
+    texts: dict[str, Path] = {}
     try:
         with path.open("rb") as file:
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
