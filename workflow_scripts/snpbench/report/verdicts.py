@@ -1,0 +1,286 @@
+"""Says in plain words what beats the baselines, and how far to believe it."""
+
+import textwrap
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from snpbench.config.runs import NO_ENCODER
+from snpbench.evaluation.bootstrap import ALPHA, MIN_BLOCKS
+from snpbench.evaluation.family import NO_BASELINES, RARE_CLASS
+from snpbench.evaluation.metrics import CHANCE
+from snpbench.report.findings import (
+    ANCHOR_WORDS,
+    HELD_OUT_SPLITS,
+    Findings,
+    Problem,
+    count_of,
+    fitted,
+    listing,
+    p_text,
+    top,
+    where,
+)
+
+# From the most informative to the least.
+OUTCOMES = {
+    "winner": "Beats the baselines",
+    "no_winner": "No winner",
+    "too_small": "Too small to tell",
+    "no_chromosome_split": "Not tested on unseen chromosomes",
+    "incomplete": "Not scored",
+}
+COLUMNS = [
+    *("task", "tissue", "length", "split", "verdict", "encoder", "view", "model", "metric"),
+    *("estimate", "ci_low", "ci_high", "baseline", "delta", "p_adjusted", "n_cells", "n_blocks"),
+    *("random_best", "random_anchor_mean", "anchor_in_training", "locus_share"),
+    *("simulated", "untrained", "text"),
+]
+
+# A gain of this size would matter, so a test that cannot exclude it has said little.
+_USEFUL_GAIN = {"auroc": 0.1, "pcc": 0.2}
+_MORE_ROWS = "add rows (looser filters, or one window length in place of several)"
+
+
+@dataclass
+class Verdict:
+    problem: Problem
+    outcome: str = "incomplete"
+    headline: str = ""
+    details: list[str] = field(default_factory=list)
+    locus: str = ""
+    """How much of the random split's score the locus alone explains."""
+    numbers: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def sentences(self) -> list[str]:
+        return [text for text in (self.headline, *self.details, self.locus) if text]
+
+    def row(self) -> dict[str, Any]:
+        said = {"verdict": self.outcome, "text": " ".join(self.sentences)}
+        return self.numbers | self.problem._asdict() | said
+
+
+def score_text(cell: pd.Series) -> str:
+    score = f"{cell['metric'].upper()} {cell['estimate']:z.2f}"
+    if pd.isna(cell["ci_low"]):
+        return score
+    return f"{score} (95% interval {cell['ci_low']:z.2f} to {cell['ci_high']:z.2f})"
+
+
+def _bar_text(cell: pd.Series) -> str:
+    name = cell["baseline_name"]
+    rival = "chance" if name == "chance" else f"the best baseline, {name}"
+    return f"{cell['baseline']:z.2f} for {rival}"
+
+
+def verdict_on(findings: Findings, problem: Problem) -> Verdict:
+    verdict = Verdict(problem)
+    verdict.numbers["simulated"] = findings.settings.tissues[problem.tissue].simulated
+    held_out = [split for split in findings.splits if split in HELD_OUT_SPLITS]
+    runs = where(findings.metrics, **problem._asdict())
+    runs = runs[runs["split"].isin(held_out)]
+    split = findings.first_scored_split(problem)
+    if not held_out:
+        verdict.outcome = "no_chromosome_split"
+        verdict.headline = "No verdict: no split holds out whole chromosomes."
+        verdict.details.append("Add chromosome_cv to splits.")
+    elif split is None or split not in held_out:
+        _unscored(verdict, fitted(runs))
+    else:
+        _judged(verdict, findings, split)
+        unfinished = fitted(where(runs, split=split))["status"].isin(["missing", "stale"]).sum()
+        if unfinished:
+            verdict.details.append(
+                f"Provisional: this leaves out {count_of(unfinished, 'missing or stale run')}."
+            )
+    _explain_random_split(verdict, findings)
+    return verdict
+
+
+def _unscored(verdict: Verdict, runs: pd.DataFrame) -> None:
+    if runs.empty:
+        verdict.headline = "No verdict: exclude leaves no model to test on unseen chromosomes."
+    elif runs["status"].isin(["missing", "stale"]).any():
+        verdict.headline = "No verdict yet: the runs on unseen chromosomes are missing or stale."
+        verdict.details.append("Run the workflow without only= and existing_only=.")
+    else:
+        verdict.headline = "No verdict: no model could be scored on unseen chromosomes."
+        reasons = where(runs, status="skipped")["reason"].mode()
+        reason = reasons.iloc[0].rstrip(".") if len(reasons) else "the test rows are all alike"
+        verdict.details.append(f"The commonest reason: {reason}.")
+        if "chromosome_cv" not in set(runs["split"]):
+            verdict.details.append("Add chromosome_cv to splits: it tests every row.")
+
+
+def _judged(verdict: Verdict, findings: Findings, split: str) -> None:
+    cells = fitted(findings.cells(verdict.problem, split))
+    tested = cells.dropna(subset="p_adjusted")
+    winners = tested[tested["beats_baseline"]]
+    best = top(next(table for table in (winners, tested, cells) if len(table)))
+    verdict.numbers |= {**best, "n_cells": len(tested)}
+    if len(winners):
+        _winner(verdict, findings, best, winners)
+    elif len(tested):
+        _no_winner(verdict, findings, best)
+    elif NO_BASELINES in best["note"]:
+        verdict.headline = "No verdict yet: the baselines are missing or stale."
+        verdict.details.append("Run the workflow with only=encoder=none to add them.")
+    else:
+        _too_small(verdict, findings, best)
+
+
+def _winner(verdict: Verdict, findings: Findings, best: pd.Series, winners: pd.DataFrame) -> None:
+    tried = verdict.numbers["n_cells"]
+    verdict.outcome = "winner"
+    verdict.headline = f"{findings.cell_label(best)} beats the baselines on unseen chromosomes."
+    details = verdict.details
+    details.append(
+        f"It reaches {score_text(best)} against {_bar_text(best)}: a gain of "
+        f"{best['delta']:.2f} ({p_text(best['p_adjusted'])}, corrected for "
+        f"{count_of(tried, 'cell')} tried)."
+    )
+    board = fitted(where(findings.leaderboard, **verdict.problem._asdict(), split=best["split"]))
+    close = board[board["may_be_best"]]
+    if len(winners) > 1:
+        details.append(f"In all, {len(winners)} of the {tried} cells beat the baselines.")
+    rivals = [name for name in board["encoder"].unique() if name != best["encoder"]]
+    if level := [name for name in rivals if name in set(close["encoder"])]:
+        names = listing(map(findings.encoder_label, level), "or")
+        details.append(f"It is not clearly better than the best cell of {names}.")
+    elif rivals:
+        details.append("It is clearly better than every cell of the other encoders.")
+    if len(choices := close[close["beats_baseline"]]):
+        cheapest = choices.loc[choices["seconds"].idxmin()]
+        if cheapest["seconds"] < board.loc[best.name, "seconds"] / 2:
+            details.append(
+                f"{findings.cell_label(cheapest)} is not clearly worse "
+                f"({cheapest['estimate']:.2f}) at under half the cost."
+            )
+    details += _cautions(verdict.problem, findings, best, close)
+
+
+def _cautions(
+    problem: Problem, findings: Findings, best: pd.Series, close: pd.DataFrame
+) -> list[str]:
+    tissue = findings.settings.tissues[problem.tissue]
+    lengths = len(set(tissue.lengths))
+    too_good = (
+        (problem.task, tissue.anchor, tissue.simulated) == ("sign", "tss", False)
+        and findings.settings.encoder(best["encoder"]).group != "enformer"
+        and best["ci_low"] > 0.65
+    )
+    cautions = {
+        f"This is one of {lengths} lengths tried, and would not survive correcting for those "
+        "too.": best["p_adjusted"] * lengths >= ALPHA,
+        "Its weights are untrained, so this says nothing of the pretrained model.": best[
+            "untrained"
+        ],
+        "The ref view, which never sees the ALT allele, does about as well.": len(
+            where(close, view="ref", beats_baseline=True)
+        ),
+        "This is far above what sequence alone usually gives for the sign of an eQTL: look for "
+        "a leak before trusting it.": too_good,
+    }
+    return [text for text, applies in cautions.items() if applies]
+
+
+def _no_winner(verdict: Verdict, findings: Findings, best: pd.Series) -> None:
+    verdict.outcome = "no_winner"
+    verdict.headline = "Nothing beats the baselines on unseen chromosomes."
+    tried = verdict.numbers["n_cells"]
+    which = f"The highest of {tried} cells" if tried > 1 else "The one cell tried"
+    verdict.details.append(
+        f"{which}, {findings.cell_label(best)}, reaches {score_text(best)} against "
+        f"{_bar_text(best)} (corrected {p_text(best['p_adjusted'])})."
+    )
+    if best["delta_high"] > _USEFUL_GAIN[best["metric"]]:
+        verdict.details.append(
+            f"With {count_of(best['n_blocks'], 'block')} of anchors, a real gain of up to "
+            f"{best['delta_high']:.2f} cannot be ruled out. To narrow that, "
+            f"{_remedy(best['split'])}."
+        )
+
+
+def _too_small(verdict: Verdict, findings: Findings, best: pd.Series) -> None:
+    verdict.outcome = "too_small"
+    verdict.headline = "The test set is too small to tell."
+    if RARE_CLASS in best["note"]:
+        cause = f"Among its {count_of(best['n_test'], 'row')}, {RARE_CLASS}."
+    else:
+        size = findings.settings.statistics.block_size
+        cause = (
+            f"It has {count_of(best['n_test'], 'row')} in {count_of(best['n_blocks'], 'block')} "
+            f"of {size:,} bp, and a verdict needs {MIN_BLOCKS} blocks."
+        )
+    verdict.details += [cause, f"To get one, {_remedy(best['split'])}."]
+
+
+def _remedy(split: str) -> str:
+    if split == "chromosome":
+        return f"add chromosome_cv to splits, which tests every row, or {_MORE_ROWS}"
+    return _MORE_ROWS
+
+
+def _explain_random_split(verdict: Verdict, findings: Findings) -> None:
+    _, tissue, length = problem = verdict.problem
+    cells = findings.cells(problem, "random")
+    lookups = where(cells, model="anchor_mean")
+    leaks = where(findings.leakage, tissue=tissue, length=length, split="random")
+    leaks = where(leaks, encoder=NO_ENCODER)
+    if lookups.empty or leaks.empty or fitted(cells).empty:
+        return
+    best, lookup, shared = top(fitted(cells)), top(lookups), leaks["anchor_in_training"].iloc[0]
+    anchor = ANCHOR_WORDS[findings.settings.tissues[tissue].anchor]
+    chance, metric = CHANCE[problem.metric], problem.metric.upper()
+    verdict.numbers |= {"random_best": best["estimate"], "anchor_in_training": shared}
+    verdict.numbers["random_anchor_mean"] = lookup["estimate"]
+    opening = f"On the random split the best cell scores {metric} {best['estimate']:z.2f}"
+    evidence = (
+        f"{shared:.0%} of test rows share their {anchor} with a training row, and that "
+        f"{anchor}'s training mean, with no DNA at all, scores {lookup['estimate']:z.2f}"
+    )
+    if shared == 0:
+        verdict.numbers["locus_share"] = 0.0
+        verdict.locus = (
+            f"{opening}. No test row shares its {anchor} with a training row, so the locus "
+            "alone explains none of that."
+        )
+    elif lookup["ci_low"] > chance:
+        gain = lookup["estimate"] - chance
+        share = verdict.numbers["locus_share"] = gain / max(best["estimate"] - chance, gain)
+        amount = "all" if share > 0.995 else f"{share:.0%}"
+        verdict.locus = f"{opening}, and shared {anchor}s explain {amount} of that: {evidence}."
+    else:
+        unsure = pd.isna(lookup["ci_low"])
+        doubt = "on too few blocks to judge" if unsure else "which may be chance"
+        verdict.locus = f"{opening}. There {evidence}, {doubt}."
+
+
+def as_text(findings: Findings, verdicts: list[Verdict]) -> str:
+    """The result table and the verdicts, for a terminal."""
+    lines = [("tissue", "task", "bp", "top cell", "unseen chr.", "baseline", "random", "verdict")]
+    paragraphs = []
+    for verdict in verdicts:
+        task, tissue, length = verdict.problem
+        got, name = verdict.numbers, findings.tissue_label(tissue)
+        cell = (
+            [findings.encoder_label(got["encoder"]), got["view"], got["model"]]
+            if "view" in got
+            else []
+        )
+        estimate, baseline, random = (
+            "-" if pd.isna(got.get(key)) else f"{got[key]:z.2f}"
+            for key in ("estimate", "baseline", "random_best")
+        )
+        score = f"{verdict.problem.metric.upper()} {estimate}"
+        outcome = OUTCOMES[verdict.outcome].lower()
+        lines.append((name, task, f"{length:,}", " ".join(cell), score, baseline, random, outcome))
+        said = f"{name}, {task}, {length:,} bp: {' '.join(verdict.sentences)}"
+        paragraphs.append(textwrap.fill(said, 100, subsequent_indent="  "))
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    stamp = findings.stamp(findings.metrics)
+    parts = [f"{stamp}." if stamp else "", table, *(paragraphs if len(paragraphs) <= 4 else [])]
+    return "\n\n".join(filter(None, parts)) + "\n"
