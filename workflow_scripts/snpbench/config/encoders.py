@@ -17,6 +17,7 @@ BUILT_IN_ENCODERS = tuple(name for name, kind in KINDS.items() if kind.required 
 
 _FOR_EVERY_KIND = ("kind", "shards", "conda", "resources")
 _HOW_TO_RUN = {"shards", "conda", "resources", "device", "batch_size"}
+_RESOURCES = {"mem_mb": 1, "runtime": 1, "threads": 1, "gpu": 0}  # with their least values
 _HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
 
 
@@ -64,7 +65,7 @@ class EncoderOptions(Strict):
     conda: str | None = None
     """A conda environment file or name, in place of ours."""
     resources: dict[str, int | str] = {}
-    """Snakemake resources of the embedding jobs: `mem_mb`, `runtime`, `threads`, `gpu`."""
+    """Of the embedding jobs: `mem_mb`, `runtime` (minutes), `threads`, `gpu`, or any other."""
 
     @field_validator("kind")
     @classmethod
@@ -72,6 +73,16 @@ class EncoderOptions(Strict):
         if kind is not None and kind not in KINDS:
             raise ValueError(f'unknown kind "{kind}". {suggest(kind, KINDS)}')
         return kind
+
+    @field_validator("resources")
+    @classmethod
+    def _whole_numbers(cls, resources: dict[str, int | str]) -> dict[str, int | str]:
+        """Any other name, such as `slurm_partition`, goes to Snakemake as it is."""
+        for name, least in _RESOURCES.items():
+            value = resources.get(name, least)
+            if not str(value).isdecimal() or int(value) < least:
+                raise ValueError(f"{name} is {value}. Give a whole number, {least} or more.")
+        return resources
 
     @field_validator("import_path")
     @classmethod

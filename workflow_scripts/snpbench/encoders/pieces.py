@@ -35,8 +35,13 @@ def to_numpy(values: Any) -> np.ndarray:
     return np.asarray(values, dtype=np.float32)
 
 
-def pool(embedded: Any) -> list[Pooled]:
-    """Average each sequence's (tokens, width) values, summing in float64 where they are."""
+def pool(embedded: Any, bases: int) -> list[Pooled]:
+    """Average each sequence's (tokens, width) values, summing in float64 where they are.
+
+    A (width,) vector is a mean already, and weighs as much as the sequence has bases.
+    """
+    if embedded[0].ndim == 1:
+        return [Pooled(mean, bases) for mean, _ in pool([mean[None] for mean in embedded], bases)]
     whole = hasattr(embedded, "ndim")
     if hasattr(embedded[0], "detach") and embedded[0].device.type != "mps":  # MPS has no float64
         import torch
@@ -82,7 +87,7 @@ class Batches:
 
     def _attempt(self, batch: list[str]) -> list[Pooled] | None:
         try:
-            return pool(self.encoder.embed(batch))
+            return pool(self.encoder.embed(batch), len(batch[0]))
         except (MemoryError, RuntimeError) as error:
             if not is_out_of_memory(error):
                 raise

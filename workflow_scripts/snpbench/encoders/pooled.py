@@ -142,7 +142,7 @@ def precision_error(encoder: Any, windows: list[Window], job: Job) -> float:
     exact.precision = "float32"
 
     def differences(model: Any) -> np.ndarray:
-        pooled = (pool(model.embed(pair)) for pair in pairs)
+        pooled = (pool(model.embed(pair), end - start) for pair in pairs)
         return np.array([alt.mean - ref.mean for ref, alt in pooled])
 
     return relative_error(differences(encoder), differences(exact))

@@ -19,7 +19,7 @@ def load_for(job: Job) -> Any:
     encoder = load_encoder(job.options)
     if torch := sys.modules.get("torch"):  # a user's class may do without it
         torch.set_num_threads(job.threads)
-    log.info("loaded on %s, with %d threads", encoder.device, job.threads)
+    log.info("loaded on %s, with %d threads", getattr(encoder, "device", "cpu"), job.threads)
     return encoder
 
 
