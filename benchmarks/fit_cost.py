@@ -1,7 +1,7 @@
 """Measures the peak memory and the time of one fit, beside the estimates that rules ask for.
 
     python benchmarks/fit_cost.py --models svm knn --rows 1121 --length 200001
-    python benchmarks/fit_cost.py --models mlp --rows 5580 --width 1536 --options '{"max_epochs": 2}'
+    python benchmarks/fit_cost.py --models mlp --rows 5580 --width 64 --options '{"max_epochs": 2}'
 
 Each model runs in a process of its own, on simulated rows split as `random` splits them.
 """

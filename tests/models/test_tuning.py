@@ -15,7 +15,7 @@ from planted import planted_bases, planted_dense, targets_of
 from snpbench.config.models import ModelOptions, resolve_model
 from snpbench.encoders.matrix import DenseMatrix
 from snpbench.errors import Unscorable
-from snpbench.models import columns, distances
+from snpbench.models import columns, distances, lgbm
 from snpbench.models.calibration import Calibration
 from snpbench.models.forest import outputs_by_depth
 from snpbench.models.tuning import inner_folds
@@ -106,6 +106,16 @@ def test_scores_choice_and_predictions_equal_grid_search(kind, task, storage):
 )
 def test_further_parameters_equal_grid_search(kind, grid):
     Searches(kind, "slope", "dense", grid=grid).assert_equal()
+
+
+def test_lightgbm_gives_the_same_without_bundling(monkeypatch):
+    monkeypatch.setattr(lgbm, "MOST_COLUMNS_BUNDLED", 0)
+    Searches("lightgbm", "slope", "onehot", **EXACT["lightgbm"]).assert_equal()
+
+
+def test_xgboost_gives_the_same_when_trees_outgrow_its_histogram_cache():
+    grid = {"n_estimators": 4, "max_depth": [9, 12]}
+    Searches("xgboost", "slope", "dense", rows=600, grid=grid).assert_equal()
 
 
 @both_tasks

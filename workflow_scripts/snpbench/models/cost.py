@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 from snpbench.config.models import ModelOptions
 
-_START_MB = {"baseline": 200, "classical": 330, "neural": 520}  # Python and its libraries
+_START_MB = {"baseline": 200, "classical": 270, "neural": 400}  # Python and its libraries
 _SNAKEMAKE_MB = 150
 _CUDA_MB = 1500  # host memory of torch's CUDA build
 _HEADROOM = 1.25
 _CNN_COLUMNS_A_PASS = 2**18
+# LightGBM's search for columns to bundle is quadratic, and beyond this costs more than it saves.
+MOST_COLUMNS_BUNDLED = 300_000
 
 
 class Size(NamedTuple):
@@ -49,7 +51,7 @@ def _fits(options: Options) -> int:
 def _distances(size: Size) -> Cost:
     slabs = 3 * 8 * min(size.rows * size.width, max(2**23, size.rows * 1024))
     if size.bases:
-        return Cost(slabs + size.rows * size.width / 2, size.rows**2 * size.width * 2e-11)
+        return Cost(slabs + size.rows * size.width / 4, size.rows**2 * size.width * 1e-11)
     return Cost(slabs, size.rows**2 * size.width * 5e-11)
 
 
@@ -74,31 +76,36 @@ def _forest(options: Options, size: Size) -> Cost:
 
 def _boosted_columns(size: Size) -> tuple[float, float]:
     """Columns that are left to a booster, and the bins of each."""
-    if size.bases:
-        # A pair's alt half adds at most two columns a row, and a ref view may be as wide as a pair.
-        return size.width, 2
-    return size.width, min(256.0, size.fitted)
+    if not size.bases:
+        return size.width, min(256.0, size.fitted)
+    is_pair = size.width % 8 == 0  # a window's length is odd
+    return min(size.width, size.width / 2 + 2 * size.rows) if is_pair else size.width, 2
 
 
 def _xgboost(options: Options, size: Size) -> Cost:
     columns, bins = _boosted_columns(size)
-    grid = options["grid"]
-    nodes = min(2 ** max(6, *grid["max_depth"]), size.fitted / 2)
-    cells = size.fitted * columns
-    memory = cells * 12 + columns * (bins * (16 * nodes + 100) + 2000)
-    a_tree = 1e-3 + cells * 5e-9 + columns * (bins + 6) * min(nodes, 100) * 8e-9
-    fits = options["inner_folds"] * (len(grid["max_depth"]) + 1) + 1
-    return Cost(memory, fits * max(grid["n_estimators"]) * a_tree)
+    grid, folds, cells = options["grid"], options["inner_folds"], size.fitted * columns
+    histograms = min(2 ** max(6, *grid["max_depth"]), max(64, size.fitted / 8), 512)
+    memory = cells * (folds + 6) + columns * (bins * (16 * histograms + 100) + 1000)
+    a_tree = 3e-4 + cells * 3e-9 + columns * (bins + 10) * 3e-7
+    # The depths are tried with the chosen number of trees, here a third of the most.
+    trees = folds * max(grid["n_estimators"]) * (1 + len(grid["max_depth"]) / 3)
+    return Cost(memory, trees * a_tree + (folds + 1) * cells * 2e-7)
 
 
 def _lightgbm(options: Options, size: Size) -> Cost:
     columns, bins = _boosted_columns(size)
-    grid = options["grid"]
+    grid, folds, cells = options["grid"], options["inner_folds"], size.fitted * columns
     leaves = max(31, *grid["num_leaves"])
-    cells = size.fitted * columns
-    memory = cells * 12 + columns * (leaves * (bins * 16 + 100) + 5000)
-    a_tree = 1e-3 + cells * 5e-9 + columns * (bins + 20) * min(leaves, size.fitted / 20) * 8e-9
-    return Cost(memory, _fits(options) * max(grid.get("n_estimators", [100])) * a_tree)
+    memory = 2**27 + cells * 13 + columns * (leaves * (bins * 16 + 100) + 5000)
+    a_tree = 3e-4 + cells * 3e-9 + columns * (bins + 8) * min(leaves, size.fitted / 30) * 8e-9
+    trees = _fits(options) / 2 * max(grid.get("n_estimators", [100]))
+    bundling = 0.0
+    if size.bases and columns <= MOST_COLUMNS_BUNDLED:
+        bundling = columns**2 * 1e-8
+    elif size.bases:
+        a_tree *= 2.5
+    return Cost(memory, trees * a_tree + (folds + 1) * (cells * 3e-7 + bundling))
 
 
 def _unknown(options: Options, size: Size) -> Cost:

@@ -10,6 +10,7 @@ from scipy.special import expit
 from snpbench.encoders.matrix import Matrix
 from snpbench.models.base import Inputs
 from snpbench.models.columns import informative_columns, prediction_blocks, take_columns
+from snpbench.models.cost import MOST_COLUMNS_BUNDLED
 from snpbench.models.tuning import Parameters, TunedModel, cap_changes_nothing, without
 
 _SHARED = ("max_depth", "num_leaves", "n_estimators")
@@ -114,6 +115,7 @@ class LightGBM(TunedModel):
             "seed": self.seed,
             "num_threads": self.threads,
             "verbosity": -1,
+            "enable_bundle": len(self.columns) <= MOST_COLUMNS_BUNDLED,
             # Left alone, LightGBM picks its layout by a stopwatch.
             "deterministic": True,
             "force_col_wise": True,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import xgboost
 
-from snpbench.encoders.matrix import Matrix
+from snpbench.encoders.matrix import Matrix, OneHotMatrix
 from snpbench.models.base import Inputs
 from snpbench.models.columns import informative_columns, prediction_blocks, take_columns
 from snpbench.models.tuning import Parameters, TunedModel, cap_changes_nothing, without
@@ -41,6 +41,11 @@ class XGBoost(TunedModel):
     def prepare(self, features: Matrix) -> None:
         self.columns = informative_columns(features)
         self.values = take_columns(features, self.columns)
+        self.bins = None
+        if isinstance(features, OneHotMatrix):
+            # Known in advance, which saves a search for quantiles in every column.
+            zero_and_one = np.tile(np.array([[0], [1]], dtype=np.uint8), len(self.columns))
+            self.bins = xgboost.QuantileDMatrix(zero_and_one, nthread=self.threads)
         self.binned: dict[int, xgboost.DMatrix] = {}
         self.fits: list[list[Boosted]] = [[] for _ in self.folds]
 
@@ -70,7 +75,8 @@ class XGBoost(TunedModel):
         return Boosted(parameters, depths, predictions)
 
     def _bin(self, rows: np.ndarray | slice) -> xgboost.DMatrix:
-        return xgboost.QuantileDMatrix(self.values[rows], self.targets[rows], nthread=self.threads)
+        values, targets = self.values[rows], self.targets[rows]
+        return xgboost.QuantileDMatrix(values, targets, ref=self.bins, nthread=self.threads)
 
     def _boost(self, binned: xgboost.DMatrix, parameters: Parameters) -> xgboost.Booster:
         settings: dict[str, Any] = {
@@ -78,6 +84,8 @@ class XGBoost(TunedModel):
             "objective": "binary:logistic" if self.classifies else "reg:squarederror",
             "seed": self.seed,
             "nthread": self.threads,
+            # Keeping every node's histogram takes four times the memory, and no less time.
+            "max_cached_hist_node": 64,
         }
         return xgboost.train(settings, binned, parameters["n_estimators"])
 
