@@ -174,6 +174,13 @@ def test_qtltools_layouts_use_the_phenotypes_position(lab, end):
     lab.assert_truth(lab.build(text.encode(), variants=lab.write(vcf(lab.table), "v.vcf")))
 
 
+def test_a_permutation_pass_without_q_values_keeps_its_significant_genes(lab):
+    even = lab.table.index % 2 == 0
+    table = lab.table.assign(pval_beta=np.where(even, 0.01, 0.3))
+    lab.assert_truth(lab.build(table.assign(beta_shape1=1.0)), even)
+    lab.assert_truth(lab.build(table))  # significant pairs repeat their gene's pval_beta
+
+
 def test_caviar_joins_on_tissue_gene_and_position(lab):
     rows = with_extras(lab.table)
     which = rows.index % 5

@@ -59,11 +59,14 @@ def open_qtl_table(path: Path, settings: Dataset) -> Iterator[QtlTable]:
     spellings = VARIANT | EFFECT | ANCHOR[settings.anchor]
     expected = "a QTL table with a header, and name any unusual columns under `columns`"
     with open_table(path, vocabulary(spellings, settings.columns), expected, _qtltools) as table:
-        names = {folded(name) for name in table.names}
+        names = [folded(name) for name in table.names]
         form = next(
-            (form for form, marks in _SIGNATURES.items() if names >= {*marks.split()}), "table"
+            (form for form, marks in _SIGNATURES.items() if {*names} >= {*marks.split()}), "table"
         )
         columns = find_columns(table, spellings, settings.columns)
+        if {"betashape1", "pvalbeta"} <= {*names} and "qval" not in {*columns, *settings.columns}:
+            # A permutation pass lists every tested gene, and may come without q-values.
+            columns["qval"] = names.index("pvalbeta")
         _find_numbered_alleles(table, form, columns, settings)
         _require_columns(table, columns, settings)
         yield QtlTable(table, form, _needed(columns, settings))
