@@ -1,16 +1,15 @@
-import copy
-
 import numpy as np
 import pytest
 import torch
 from sklearn.preprocessing import StandardScaler
+from torch import nn
 
 from fitting import build, inputs_of, small_options, training_of
 from planted import planted_bases, planted_dense
 from snpbench.config.models import NETWORKS, ModelOptions, resolve_model
 from snpbench.encoders.matrix import DenseMatrix
 from snpbench.errors import Unscorable, UserError
-from snpbench.models.architectures import Patches
+from snpbench.models.architectures import Convolutions, Patches
 from snpbench.models.batches import Standardiser
 from snpbench.models.network import Adam
 
@@ -29,16 +28,22 @@ def test_batches_equal_standard_scaler_fitted_on_training_rows(make):
     np.testing.assert_allclose(batch, expected, atol=1e-5)
 
 
-def test_adam_equals_the_stock_optimiser():
-    ours = torch.nn.Linear(5, 3)
-    stock = copy.deepcopy(ours)
-    optimisers = Adam(ours, 0.05), torch.optim.Adam(stock.parameters(), 0.05)
-    for batch in torch.randn(10, 4, 5):
+def test_our_layout_and_optimiser_train_like_stock_layers_with_stock_adam():
+    torch.manual_seed(0)
+    ours, layers = Convolutions([4, 6]), []
+    for convolution in ours.layers[::3]:
+        layer = nn.Conv1d(convolution.in_channels, convolution.out_channels, 3, padding=1)
+        layer.load_state_dict({"weight": convolution.weight[:, :, 0], "bias": convolution.bias})
+        layers += [layer, nn.ReLU(), nn.MaxPool1d(2, ceil_mode=True)]
+    stock = nn.Sequential(*layers)
+    optimisers = Adam(ours, 0.02), torch.optim.Adam(stock.parameters(), 0.02)
+    for batch in torch.randn(6, 5, 21):
+        outputs = ours(batch), stock(batch[:, None]).transpose(1, 2).flatten(1)
+        torch.testing.assert_close(*outputs, atol=1e-4, rtol=0)
         optimisers[1].zero_grad()
-        for layer, optimiser in zip((ours, stock), optimisers, strict=True):
-            layer(batch).square().sum().backward()
+        for output, optimiser in zip(outputs, optimisers, strict=True):
+            (output - 1).square().sum().backward()
             optimiser.step()
-    torch.testing.assert_close(ours.state_dict(), stock.state_dict())
 
 
 def test_stops_after_patience_and_restores_the_best_weights():

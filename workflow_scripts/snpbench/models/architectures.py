@@ -18,18 +18,28 @@ class MLP(Network):
         return nn.Sequential(*(module for layer in layers for module in layer)), sizes[-1]
 
 
-class CNN(Network):
+class Convolutions(nn.Module):
     """Reads the flat vector as one channel."""
 
-    def body(self, features: Matrix) -> tuple[nn.Module, int]:
-        length, channels = features.shape[1], [1, *self.options["filters"]]
-        layers: list[nn.Module] = [nn.Unflatten(1, (1, length))]
-        for before, after in pairwise(channels):
+    def __init__(self, filters: list[int]) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        for before, after in pairwise([1, *filters]):
             # ReLU and the maximum commute, and this order gives ReLU half as much to do.
-            pool = nn.MaxPool1d(2, ceil_mode=True)
-            layers += [nn.Conv1d(before, after, 3, padding=1), pool, nn.ReLU(inplace=True)]
-            length = math.ceil(length / 2)
-        return nn.Sequential(*layers, nn.Flatten()), channels[-1] * length
+            pool = nn.MaxPool2d((1, 2), ceil_mode=True)
+            layers += [nn.Conv2d(before, after, (1, 3), padding=(0, 1)), pool, nn.ReLU(True)]
+        # An image one pixel high, channels last: on a CPU, twice as fast as Conv1d.
+        self.layers = nn.Sequential(*layers)
+        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, batch: torch.Tensor) -> torch.Tensor:
+        return self.layers(batch[:, None, None]).permute(0, 2, 3, 1).flatten(1)
+
+
+class CNN(Network):
+    def body(self, features: Matrix) -> tuple[nn.Module, int]:
+        filters = self.options["filters"]
+        return Convolutions(filters), filters[-1] * math.ceil(features.shape[1] / 2 ** len(filters))
 
     def rows_a_pass(self, width: int) -> int:
         return cnn_rows_a_pass(width, self.options["batch_size"])

@@ -133,7 +133,7 @@ def _cnn(options: Options, size: Size) -> Cost:
     length, outputs, products = size.width, 0, 0
     for before, after in pairwise([1, *options["filters"]]):
         outputs += after * length
-        products += (3 * before + 100) * after * length  # pooling costs more than multiplying
+        products += (3 * before + 50) * after * length  # pooling costs more than multiplying
         length = math.ceil(length / 2)
     held = 5 * outputs * cnn_rows_a_pass(size.width, options["batch_size"])
     return _network(options, size, options["filters"][-1] * length, held, products)

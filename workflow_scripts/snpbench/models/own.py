@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
 
-from snpbench.config.models import split_import_path
+from snpbench.config.models import ModelOptions, split_import_path
 from snpbench.encoders.matrix import Matrix
 from snpbench.errors import Unscorable, UserError, suggest
 from snpbench.models.base import Inputs
@@ -48,11 +48,15 @@ def _as_number(value: Any) -> Any:
 class OwnEstimator(TunedModel):
     """Fits every candidate on every fold: nothing is known about what they could share."""
 
+    def __init__(self, options: ModelOptions, task: str, seed: int, threads: int) -> None:
+        super().__init__(options, task, seed, threads)
+        # Imported now, so that its libraries are loaded by the time threads are limited.
+        self.template = self._template()
+
     def usable_grid(self) -> dict[str, list[Any]]:
         return {name: [*map(_as_number, values)] for name, values in self.options["grid"].items()}
 
     def prepare(self, features: Matrix) -> None:
-        self.template = self._template()
         self.values = features.dense()
 
     def _template(self) -> Any:
@@ -79,7 +83,7 @@ class OwnEstimator(TunedModel):
             needed = "classifier" if self.classifies else "regressor"
             raise Unscorable(f"{self.task} needs a {needed}, and {self.path} is none. {advice}")
         known = estimator.get_params()
-        for name in self.grid:
+        for name in self.options["grid"]:
             if name not in known:
                 raise UserError(f'{self.path} has no parameter "{name}". {suggest(name, known)}')
         for name, value in known.items():  # those of a pipeline's steps too
