@@ -21,8 +21,8 @@ FOLDERS = {
 GAP = range(30_000, 30_620)  # 0-based; a run of N that is longer than a piece
 
 
-def options_of(kind, **given):
-    return resolve_encoder(kind, EncoderOptions(**given))
+def options_of(name, **given):
+    return resolve_encoder(name, EncoderOptions(**given))
 
 
 def random_dna(length, seed=0):

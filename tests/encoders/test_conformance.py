@@ -19,7 +19,7 @@ import numpy as np
 
 class Running:
     def embed(self, sequences):
-        return [np.cumsum([[b == c for c in "ACGTN"] for b in s], 0) / 100 for s in sequences]
+        return [np.cumsum([[b == c for c in "ACGTN"] for b in s], 0) / 32 for s in sequences]
 """
 
 
@@ -72,7 +72,7 @@ def test_cached_pieces_equal_embedding_both_windows_in_full(bench, options, kind
 
     fresh = bench.vectors(chosen, data, "pair")
     np.testing.assert_allclose(fresh, pair.reshape(len(pair), -1), atol=1e-5, rtol=0)
-    assert (np.abs(pair[:, 1] - pair[:, 0]).max(1) > 1e-5 / 2).all()  # every variant shows
+    assert (np.abs(pair[:, 1] - pair[:, 0]).max(1) > 1e-5).all()  # every variant shows
     np.testing.assert_array_equal(bench.vectors(chosen, data, "pair"), fresh)
     np.testing.assert_array_equal(bench.vectors(chosen, data, "ref"), np.hsplit(fresh, 2)[0])
     np.testing.assert_allclose(bench.vectors(chosen, data, "diff"), diff, atol=1e-5, rtol=0)
