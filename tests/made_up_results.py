@@ -113,6 +113,7 @@ def write_runs(folder, settings, skill=lambda run: 0, status=lambda run: "ok", s
             scores = score(run.task, predictions)
             write_parquet(paths.within(folder, run.predictions), predictions)
             record = line | {"metrics": scores, "versions": {"numpy": np.__version__}}
+            record["fingerprint"] = "made up"
             write_json(paths.within(folder, run.record), record)
             line |= scores
             _write_manifest(store, run, untrained)

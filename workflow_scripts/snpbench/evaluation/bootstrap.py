@@ -19,17 +19,18 @@ MIN_BLOCKS = 20
 MIN_BLOCKS_FOR_INTERVAL = 8
 
 _LOWEST = {"auroc": 0.0, "pcc": -1.0}
+_EDGE = 0.9999
 
 
 def stabilised(estimate: Estimate, metric: str) -> Estimate:
     """A score on Fisher's z scale (half the logit, for AUROC), where its error is symmetric."""
-
-    def z(score: np.ndarray) -> np.ndarray:
-        unit = 2 * (score - _LOWEST[metric]) / (1 - _LOWEST[metric]) - 1
-        return np.arctanh(np.clip(unit, -0.9999, 0.9999))
-
-    value = z(np.array(estimate.value))
-    return Estimate(float(value), value - z(estimate.value - estimate.influence), estimate.share)
+    stretch = 2 / (1 - _LOWEST[metric])
+    unit = np.clip(1 - stretch * (1 - estimate.value), -_EDGE, _EDGE)
+    moved = np.clip(1 - stretch * (1 - estimate.value + estimate.influence), -_EDGE, _EDGE)
+    # Leaving out a good score's only error would move it infinitely far: stay near the tangent.
+    limit = 1.25 * np.abs(unit - moved) / (1 - unit**2)
+    influence = np.clip(np.arctanh(unit) - np.arctanh(moved), -limit, limit)
+    return Estimate(float(np.arctanh(unit)), influence, estimate.share)
 
 
 @lru_cache(maxsize=2)
@@ -101,6 +102,10 @@ class Bootstrap:
         unit = np.tanh(self.intervals([stabilised(score, metric) for score in scores]))
         bounds = _LOWEST[metric] + (unit + 1) / 2 * (1 - _LOWEST[metric])
         values = [score.value for score in scores]
+        for bound, score in zip(bounds, scores, strict=True):
+            if metric == "auroc" and score.value == 1:
+                # No block shows an error, so none shows a spread. Use the rule of three.
+                bound[0] = np.minimum(bound[0], 1 - 3 / score.blocks)
         return np.column_stack([np.minimum(bounds[:, 0], values), np.maximum(bounds[:, 1], values)])
 
     def adjusted_p(self, differences: Sequence[Estimate], two_sided: bool) -> np.ndarray:

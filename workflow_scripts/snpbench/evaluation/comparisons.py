@@ -3,7 +3,7 @@
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from snpbench.evaluation.family import RARE_CLASS, Scored
 from snpbench.evaluation.jackknife import Estimate, mean
 from snpbench.evaluation.metrics import MAIN_METRIC
 
-CONFOUNDED = "confounded: the lengths have different rows"
+CONFOUNDED = "confounded: different rows"
 
 
 class CellKey(NamedTuple):
@@ -70,27 +70,37 @@ def compare(cells: Cells, runs: pd.DataFrame, settings: Settings) -> Iterator[Ro
                 yield keys | {"metric": metric} | row
 
 
+def _matching(first: Cells, second: Cells, *free: str) -> list[tuple[Scored, Scored]]:
+    """The pairs of cells whose keys agree, except in those that are free."""
+    fixed = [name for name in CellKey._fields if name not in free]
+    partners = _grouped(second, fixed)
+    return [
+        pair
+        for rest, group in _grouped(first, fixed).items()
+        for pair in product(group.values(), partners[rest].values())
+    ]
+
+
 def _contrasts(cells: Cells, factor: str, matched_lengths: bool) -> Iterator[_Contrast]:
     """Each two levels of a factor, over the settings of the other keys that both have."""
-    others = [name for name in CellKey._fields if name != factor]
-    levels = {
-        level: {tuple(getattr(key, name) for name in others): cell for key, cell in group.items()}
-        for (level,), group in _grouped(cells, [factor]).items()
-    }
+    levels = {level: group for (level,), group in _grouped(cells, [factor]).items()}
     for a, b in combinations(levels, 2):
-        pairs = [(cell, levels[b][rest]) for rest, cell in levels[a].items() if rest in levels[b]]
+        pairs, note = _matching(levels[a], levels[b], factor), ""
+        if not pairs and factor == "encoder":
+            pairs = _matching(levels[a], levels[b], "encoder", "view")
+            note = "confounded: different views"
         if not pairs:
             continue
         first, second = (mean([cell.score for cell in side]) for side in zip(*pairs, strict=True))
         if factor == "length" and not matched_lengths:
             unpaired = CONFOUNDED
         elif factor == "split":
-            unpaired = "the splits have different test rows"
+            unpaired = "different test rows"
         else:
             same_seeds = all(x.seeds == y.seeds for x, y in pairs)
             unpaired = "" if same_seeds else "some seeds are missing on one side"
         columns = {"factor": factor, "a": a, "b": b, "n_cells": len(pairs)}
-        columns |= {"paired": not unpaired, "note": unpaired}
+        columns |= {"paired": not unpaired, "note": unpaired or note}
         testable = min(first.blocks, second.blocks) >= MIN_BLOCKS and not any(
             cell.untestable == RARE_CLASS for pair in pairs for cell in pair
         )

@@ -36,7 +36,7 @@ def maps_by_promoter(case: Case) -> Plate:
     size = 1.5 * dot_size(len(maps))
     for axes, x, y in map_panels(figure, maps):
         axes.scatter(x[~marked], y[~marked], size, _OUTSIDE, linewidths=0)
-        axes.scatter(x[marked], y[marked], size, style.INK, "^", linewidths=0)
+        axes.scatter(x[marked], y[marked], size, style.INK, marker="^", linewidths=0)
     keys = [
         style.dot_key(f"in an active promoter ({marked.sum():,})", marker="^"),
         style.dot_key(f"elsewhere ({(~marked).sum():,})", _OUTSIDE),

@@ -67,7 +67,8 @@ def write_case_study(
                 notes.append(f"{title} is left out: {reason}")
     for note in notes:
         log.info(note)
-    write_json(folder / "case_study.json", {"run": run.name, "figures": figures, "notes": notes})
+    identity = {"run": run.name, "fingerprint": record["fingerprint"]}
+    write_json(folder / "case_study.json", identity | {"figures": figures, "notes": notes})
 
 
 def _with_rows(table: pd.DataFrame, rows: pd.DataFrame, run: Run) -> pd.DataFrame:

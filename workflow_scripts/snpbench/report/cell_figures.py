@@ -69,7 +69,7 @@ def overview_plates(findings: Findings) -> Iterator[Plate]:
             "other cells. A large dot is filled when it beats every baseline after correcting "
             "for the cells tried. Only held-out chromosomes support a verdict."
         )
-        title = "Each encoder's best score against the best baseline, which sees no DNA window"
+        title = "Each encoder's best score, against the best baseline"
         yield Plate(name, title, caption, figure, cells, findings.stamp(cells))
 
 

@@ -112,7 +112,7 @@ def profile_plates(findings: Findings) -> Iterator[Plate]:
     colours = list(table["encoder"].map(style.encoder_colours(findings.settings)))
     for axes, (measure, title) in zip(panels, MEASURES.items(), strict=True):
         ours, theirs = (table[c].where(table[c] > 0) for c in (measure, f"paper_{measure}"))
-        axes.scatter(theirs, table.index, 90, "none", "D", edgecolors=style.MUTED)
+        axes.scatter(theirs, table.index, 90, "none", marker="D", edgecolors=style.MUTED)
         axes.scatter(ours, table.index, 30, colours, zorder=3)
         if len(shown := pd.concat([ours, theirs]).dropna()):
             axes.set(xscale="log", xlim=(shown.min() / 4, shown.max() * 4))

@@ -3,14 +3,14 @@
 from snpbench.config.settings import Settings
 from snpbench.config.tissues import Filters, Tissue
 from snpbench.evaluation.bootstrap import ALPHA, MIN_BLOCKS
-from snpbench.report.findings import count_of, listing
+from snpbench.report.findings import listing
 
 _CENTRES = {
     "tss": "the gene's transcription start site",
     "cpg": "the CpG",
     "variant": "the variant",
 }
-_TASKS = {"sign": "the sign of the effect (scored by AUROC)", "slope": "its slope (Pearson's r)"}
+_TASKS = {"sign": "the sign of the effect (scored by AUROC)", "slope": "the slope (Pearson's r)"}
 _VIEWS = {
     "pair": "both alleles' windows (pair)",
     "ref": "the reference window alone (ref)",
@@ -27,7 +27,7 @@ _PAPER = {
     "seeds": (17, 510, 1030),
 }
 _BY_MODEL = {
-    "knn": "knn can choose k below 100; the authors' 100 to 300 often predicted a constant.",
+    "knn": "KNN can choose k below 100; the authors' 100 to 300 often predicted a constant.",
     "svm": "The SVM's gamma is scaled by the rows' mean squared distance, and its sign scores "
     "are calibrated on training rows.",
     "random_forest": "Forests try the square root of the features at each split, for both tasks.",
@@ -111,15 +111,15 @@ def paragraph(settings: Settings, version: str) -> str:
     statistics = settings.statistics
     sentences = [
         *(f"SNPs from {listing(names)} {design}" for design, names in by_design.items()),
-        f"With snpbench {version}, we predicted {listing(tasks).replace('its', 'the')}.",
+        f"With snpbench {version}, we predicted {listing(tasks)}.",
         f"Windows were encoded by {listing(_encoder(settings, n) for n in settings.encoders)}, "
         f"and models saw {listing((_VIEWS[view] for view in settings.views), 'or')}.",
         *_models(settings),
-        f"{count_of(len(settings.exclude), 'group')} of combinations, listed in the config, "
-        "stayed out of the grid." * bool(settings.exclude),
+        "The config's exclude section left some combinations out." * bool(settings.exclude),
         f"Rows were held out by {'; by '.join(_split(settings, s) for s in settings.splits)}.",
-        f"Scores are means over {count_of(len(settings.seeds), 'seed')} "
-        f"({listing(settings.seeds)}).",
+        f"Scores are means over seeds {listing(settings.seeds)}."
+        if len(settings.seeds) > 1
+        else f"The seed was {settings.seeds[0]}.",
         "Three baselines ran on the same rows: a constant, the training mean of the same anchor, "
         "and the training mean of the same base change.",
         f"Intervals (95%) and tests come from a studentised wild bootstrap over "

@@ -63,12 +63,15 @@ def _embedded(words: dict[str, str], folder: Path) -> dict[str, Any]:
 
 
 def _case_study(findings: Findings) -> dict[str, Any] | None:
-    """The case study on disk, if it is of the run that the config names."""
+    """The case study on disk, if it is of the present fit of the run that the config names."""
     settings, folder = findings.settings, findings.store.path(paths.CASE_STUDY)
     if settings.case_study is None or not (folder / "case_study.json").exists():
         return None
     record = read_json(folder / "case_study.json")
-    if record["run"] != settings.run_of(settings.case_study).name:
+    run = settings.run_of(settings.case_study)
+    current = where(findings.metrics, **run._asdict())["status"].isin(["ok", "skipped"]).any()
+    fingerprint = (findings.store.record(run) or {}).get("fingerprint")
+    if not current or (record["run"], record["fingerprint"]) != (run.name, fingerprint):
         return None
     return record | {"figures": [_embedded(words, folder) for words in record["figures"]]}
 

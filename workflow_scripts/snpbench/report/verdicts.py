@@ -40,7 +40,6 @@ COLUMNS = [
 
 # A gain of this size would matter, so a test that cannot exclude it has said little.
 _USEFUL_GAIN = {"auroc": 0.1, "pcc": 0.2}
-_MORE_ROWS = "add rows (looser filters, or one window length in place of several)"
 
 
 @dataclass
@@ -171,19 +170,21 @@ def _cautions(
         and findings.settings.encoder(best["encoder"]).group != "enformer"
         and best["ci_low"] > 0.65
     )
-    cautions = {
-        f"This is one of {lengths} lengths tried, and would not survive correcting for those "
-        "too.": best["p_adjusted"] * lengths >= ALPHA,
-        "Its weights are untrained, so this says nothing of the pretrained model.": best[
-            "untrained"
-        ],
-        "The ref view, which never sees the ALT allele, does about as well.": len(
-            where(close, view="ref", beats_baseline=True)
-        ),
-        "This is far above what sequence alone usually gives for the sign of an eQTL: look for "
-        "a leak before trusting it.": too_good,
-    }
-    return [text for text, applies in cautions.items() if applies]
+    cautions = []
+    if best["p_adjusted"] * lengths >= ALPHA:
+        cautions.append(
+            f"This is one of {lengths} lengths tried, and would not survive correcting for those."
+        )
+    if best["untrained"]:
+        cautions.append("Its weights are untrained, so this says nothing of the pretrained model.")
+    if len(where(close, view="ref", beats_baseline=True)):
+        cautions.append("The ref view, which never sees the ALT allele, does about as well.")
+    if too_good:
+        cautions.append(
+            "This is far above what sequence alone usually gives for the sign of an eQTL: look "
+            "for a leak before trusting it."
+        )
+    return cautions
 
 
 def _no_winner(verdict: Verdict, findings: Findings, best: pd.Series) -> None:
@@ -199,7 +200,7 @@ def _no_winner(verdict: Verdict, findings: Findings, best: pd.Series) -> None:
         verdict.details.append(
             f"With {count_of(best['n_blocks'], 'block')} of anchors, a real gain of up to "
             f"{best['delta_high']:.2f} cannot be ruled out. To narrow that, "
-            f"{_remedy(best['split'])}."
+            f"{_remedy(findings, best)}."
         )
 
 
@@ -214,13 +215,15 @@ def _too_small(verdict: Verdict, findings: Findings, best: pd.Series) -> None:
             f"It has {count_of(best['n_test'], 'row')} in {count_of(best['n_blocks'], 'block')} "
             f"of {size:,} bp, and a verdict needs {MIN_BLOCKS} blocks."
         )
-    verdict.details += [cause, f"To get one, {_remedy(best['split'])}."]
+    verdict.details += [cause, f"To get one, {_remedy(findings, best)}."]
 
 
-def _remedy(split: str) -> str:
-    if split == "chromosome":
-        return f"add chromosome_cv to splits, which tests every row, or {_MORE_ROWS}"
-    return _MORE_ROWS
+def _remedy(findings: Findings, cell: pd.Series) -> str:
+    if "chromosome_cv" not in findings.splits:
+        return "add chromosome_cv to splits, which tests every row"
+    if len(findings.settings.tissues[cell["tissue"]].lengths) > 1:
+        return "loosen the filters, or configure only the longest length, which pools the rows"
+    return "add QTLs at more loci, by looser filters or a longer window"
 
 
 def _explain_random_split(verdict: Verdict, findings: Findings) -> None:

@@ -2,7 +2,7 @@
 
 // A table that sorts, filters and pages. Values enter the page only as text nodes.
 
-const PAGE_ROWS = 25;
+const PAGE_ROWS = 15;
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

@@ -3,13 +3,14 @@
 
 const { tables, colours, split } = JSON.parse(document.getElementById("rows").textContent);
 
-const fixed = (value) => (Math.abs(value) < 0.0005 ? 0 : value).toFixed(3);
+const rounded = (value, digits) => Number(value.toFixed(digits)).toFixed(digits); // never -0.00
+const fixed = (value) => rounded(value, 3);
 const signed = (value) => (value >= 0.0005 ? "+" : "") + fixed(value);
 const whole = (value) => value.toLocaleString("en");
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 const pValue = (value) => (value < 0.001 ? "<0.001" : value.toFixed(3));
 const seconds = (value) => (value < 100 ? value.toFixed(1) : whole(Math.round(value)));
-const interval = (low, row) => `${low.toFixed(2)} to ${row.ci_high.toFixed(2)}`;
+const interval = (low, row) => `${rounded(low, 2)} to ${rounded(row.ci_high, 2)}`;
 const badge = (text) => (yes) => (yes ? element("span", { className: "badge winner" }, text) : "");
 
 function encoder(name) {
@@ -55,7 +56,7 @@ new Grid(document.getElementById("comparisons"), tables.comparisons, {
     number("ci_low", "95% interval", interval, "Of this difference alone, not corrected"),
     number("p_adjusted", "p", pValue, "Empty with too few blocks"),
     number("differs", "Differs", badge("yes")),
-    number("paper_p", "Paper's t-test", pValue, "Takes runs to be independent; they are not"),
+    number("paper_p", "t-test", pValue, "The paper's; it takes runs to be independent"),
     remark,
   ],
   filters: ["factor", "task", "tissue", "length", "split"],
