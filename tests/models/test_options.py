@@ -103,6 +103,15 @@ def test_the_largest_cell_refuses_the_mlp_until_its_limit_is_raised():
     assert fit_resources(allowed, *LARGEST_CELL)["mem_mb"] > needed
 
 
+def test_only_a_network_that_may_use_the_gpu_asks_for_less_time_on_one():
+    def saving(options):
+        cpu, gpu = (fit_resources(options, *LARGEST_CELL, on_gpu=on) for on in (False, True))
+        return cpu["runtime"] - gpu["runtime"]
+
+    assert saving(resolved("cnn")) > 0
+    assert saving(resolved("cnn", device="cpu")) == saving(resolved("xgboost")) == 0
+
+
 @pytest.mark.parametrize("kind", ["svm", "knn"])
 def test_kernel_methods_fit_the_largest_cell_and_refuse_too_many_rows(kind):
     assert fit_resources(resolved(kind), *LARGEST_CELL)["mem_mb"] < 4000

@@ -14,6 +14,7 @@ from snpbench.config.models import ModelOptions
 _START_MB = {"baseline": 200, "classical": 270, "neural": 400}  # Python and its libraries
 _SNAKEMAKE_MB = 150
 _CUDA_MB = 1500  # host memory of torch's CUDA build
+_GPU_SPEED = 10  # times one core's: a cautious guess, not a measurement
 _HEADROOM = 1.25
 _CNN_COLUMNS_A_PASS = 2**18
 # LightGBM's search for columns to bundle is quadratic, and beyond this costs more than it saves.
@@ -205,7 +206,7 @@ def refusal(options: ModelOptions, rows: int, width: int, storage: str, split: s
 
 
 def fit_resources(
-    options: ModelOptions, rows: int, width: int, storage: str, split: str
+    options: ModelOptions, rows: int, width: int, storage: str, split: str, on_gpu: bool = False
 ) -> dict[str, int]:
     """What a rule asks for: `mem_mb`, and `runtime` in minutes."""
     if refusal(options, rows, width, storage, split):
@@ -213,6 +214,8 @@ def fit_resources(
     memory, seconds = estimate(options, rows, width, storage, split)
     if options.group == "neural" and options.device != "cpu":
         memory += _CUDA_MB
+        if on_gpu:
+            seconds /= _GPU_SPEED
     return {
         "mem_mb": round(memory * _HEADROOM) + _SNAKEMAKE_MB,
         "runtime": 5 + math.ceil(2 * seconds / 60),
