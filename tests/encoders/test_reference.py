@@ -106,3 +106,12 @@ def test_principal_components_equal_scikit_learns():
     tracks = np.random.default_rng(0).gamma(1, size=(40, 90))
     expected = PCA(10, svd_solver="full").fit_transform(tracks)
     np.testing.assert_allclose(enformer.principal_components(torch.tensor(tracks), 10), expected)
+
+
+@pytest.mark.parametrize("kind", ["gpn", "nt", "nt_v2"])
+def test_tokens_by_rule_equal_the_tokenizer_files(copy_of, tiny_options, kind):
+    options = options_of(kind, checkpoint=str(copy_of(kind)))
+    (options.folder / options.spec.tokenizer).unlink()
+    dna = random_dna(3000) + "NACGTN"
+    by_file = load_encoder(tiny_options(kind)).tokenize(dna)
+    assert list(load_encoder(options).tokenize(dna)) == list(by_file)

@@ -52,7 +52,7 @@ def import_root(module: str) -> tuple[Path | None, str]:
     if _module_file(Path(), module):
         return Path(), module
     spec = find_spec(module.partition(".")[0])  # of a top-level name, so nothing is imported
-    places = list(spec.submodule_search_locations or [spec.origin]) if spec else []
+    places = list(spec.submodule_search_locations or [spec.origin or ""]) if spec else []
     roots = [Path(place).parent for place in places if place]
     return next((root for root in roots if _module_file(root, module)), None), module
 

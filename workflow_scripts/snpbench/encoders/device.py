@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import Any
 
 import torch
 
@@ -26,15 +27,15 @@ def pick_device(wanted: str) -> torch.device:
 def arithmetic(device: torch.device, precision: str) -> Iterator[None]:
     """Inference in one precision. Weights and the residual stream stay float32 in all of them."""
     # Left alone, cuDNN convolves float32 in TF32, whose error can exceed a SNP's effect.
-    switches = (torch.backends.cuda.matmul, torch.backends.cudnn)
+    switches: tuple[Any, ...] = (torch.backends.cuda.matmul, torch.backends.cudnn)
     before = [switch.allow_tf32 for switch in switches]
     half = precision in ("float16", "bfloat16")
     autocast = torch.autocast(device.type, getattr(torch, precision)) if half else nullcontext()
     try:
         for switch in switches:
-            switch.allow_tf32 = precision == "tf32"  # type: ignore[union-attr]
+            switch.allow_tf32 = precision == "tf32"
         with torch.inference_mode(), autocast:
             yield
     finally:
         for switch, allowed in zip(switches, before, strict=True):
-            switch.allow_tf32 = allowed  # type: ignore[union-attr]
+            switch.allow_tf32 = allowed

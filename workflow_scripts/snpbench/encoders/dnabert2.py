@@ -1,6 +1,7 @@
 """DNABERT-2: byte-pair tokens, ALiBi attention and a gated feed-forward layer."""
 
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -8,9 +9,8 @@ from tokenizers import Tokenizer
 from torch.nn import functional
 
 from snpbench.config.encoders import EncoderOptions
-from snpbench.encoders.network import Network, Tokens, attend
+from snpbench.encoders.network import Network, Tokens, attend, read_tokenizer
 from snpbench.encoders.weights import Shapes, linear, norm
-from snpbench.errors import UserError
 
 
 def alibi_slopes(heads: int) -> list[float]:
@@ -58,14 +58,7 @@ class Dnabert2(Network):
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
-        path = f"{self.options.folder}/tokenizer.json"
-        try:
-            tokenizer = Tokenizer.from_file(path)
-        except Exception as error:  # the library raises no narrower class
-            raise UserError(f"{path} cannot be read ({error}). Download it again.") from error
-        tokenizer.no_truncation()  # a fine-tuned checkpoint's file may ask for either
-        tokenizer.no_padding()
-        return tokenizer
+        return read_tokenizer(Path(self.options.folder or "", "tokenizer.json"))
 
     def tokenize(self, sequence: str) -> Tokens:
         return self.tokenizer.encode(sequence).ids

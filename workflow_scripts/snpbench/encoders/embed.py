@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from importlib import import_module, metadata
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,7 @@ def run_job(job: Job, out: Path) -> None:
     started = time.perf_counter()
     encoded: Encoded = import_module(f"snpbench.encoders.{job.options.spec.route}").encode(job)
     blocks, facts = encoded.blocks, encoded.facts
-    usual = {
+    usual: dict[str, Any] = {
         "kind": job.options.kind,
         "span": job.span,
         "centred_on": "variant" if job.part == "variant" else "anchor",

@@ -7,10 +7,10 @@ import torch
 from torch.nn import functional
 
 from snpbench.config.encoders import EncoderOptions
-from snpbench.encoders.network import Network, Tokens, lookup_table
+from snpbench.encoders.network import Network, Tokens, lookup_table, read_tokenizer
 from snpbench.encoders.weights import Shapes, linear, norm
 
-_IDS = lookup_table({"N": 2, "A": 3, "C": 4, "G": 5, "T": 6})
+_IDS = {"N": 2, "A": 3, "C": 4, "G": 5, "T": 6}  # unless the checkpoint has its own tokenizer
 _EPS = 1e-5
 
 
@@ -20,6 +20,10 @@ class Gpn(Network):
 
     def __init__(self, options: EncoderOptions) -> None:
         super().__init__(options)
+        ids = _IDS
+        if options.folder and (path := options.folder / "tokenizer.json").is_file():
+            ids = dict(zip(_IDS, read_tokenizer(path).encode("".join(_IDS)).ids, strict=True))
+        self._ids = lookup_table(ids)
         for name in (f"encoder.{n}.conv.1.weight" for n in range(self.layers)):
             self.tensors[name] = self.tensors[name].permute(2, 1, 0).contiguous()  # a matrix a tap
 
@@ -46,7 +50,7 @@ class Gpn(Network):
         return shapes
 
     def tokenize(self, sequence: str) -> Tokens:
-        return _IDS[np.frombuffer(sequence.encode(), dtype=np.uint8)]
+        return self._ids[np.frombuffer(sequence.encode(), dtype=np.uint8)]
 
     def dilation(self, layer: int) -> int:
         doublings = layer % self.sizes["dilation_cycle"] // self.sizes["dilation_double_every"]

@@ -5,10 +5,12 @@ A model is a subclass that states its sizes, its tensors, its tokens and its ari
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch.nn import functional
 
 from snpbench.config.encoders import EncoderOptions
@@ -36,6 +38,16 @@ def lookup_table(ids: dict[str, int]) -> np.ndarray:
     table = np.zeros(256, dtype=np.int64)
     table[[ord(base) for base in ids]] = list(ids.values())
     return table
+
+
+def read_tokenizer(path: Path) -> Tokenizer:
+    try:
+        tokenizer = Tokenizer.from_file(str(path))
+    except Exception as error:  # the library raises no narrower class
+        raise UserError(f"{path} cannot be read ({error}). Download it again.") from error
+    tokenizer.no_truncation()  # a fine-tuned checkpoint's file may ask for either
+    tokenizer.no_padding()
+    return tokenizer
 
 
 class Network(ABC):
@@ -135,6 +147,6 @@ def attend(
     query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, bias: torch.Tensor | None = None
 ) -> torch.Tensor:
     """(batch, tokens, width) from three (batch, tokens, heads, head width)."""
-    by_head = (part.transpose(1, 2) for part in (query, key, value))
-    mixed = functional.scaled_dot_product_attention(*by_head, attn_mask=bias)  # type: ignore[misc]
+    query, key, value = (part.transpose(1, 2) for part in (query, key, value))
+    mixed = functional.scaled_dot_product_attention(query, key, value, attn_mask=bias)
     return mixed.transpose(1, 2).flatten(2)

@@ -21,7 +21,7 @@ from snpbench.encoders.runtime import Progress, load_for, note_precision, relati
 
 log = logging.getLogger(__name__)
 
-_PIECES_AT_ONCE = 2048
+_PIECES_AT_ONCE = 2048  # of the usual length; fewer of longer ones
 _VARIANTS_FOR_PRECISION = 16
 
 
@@ -42,7 +42,8 @@ def _cut(job: Job) -> Iterator[tuple[list[Strand], dict[bytes, str]]]:
         changed = [bisect_right(starts, offset) - 1 for offset, _ in variants]
         for index, (offset, alt) in zip(changed, variants, strict=True):
             pieces.append(substitute(pieces[index], offset - starts[index], alt))
-        strands, sequences = [], {}
+        strands = []
+        sequences: dict[bytes, str] = {}
         for flip in (False, True) if job.options.strands == "both" else (False,):
             texts = [reverse_complement(piece) for piece in pieces] if flip else pieces
             keys = [key_of(text) for text in texts]
@@ -98,18 +99,25 @@ class _Embedding:
                         self.progress.add(len(batch))
                         found |= batch
                 for strands in windows:
-                    ref, alt = sum(_means(strand, found) for strand in strands) / len(strands)
+                    ref, alt = np.mean([_means(strand, found) for strand in strands], axis=0)
                     whole = self.job.part == "window"
                     yield {"ref": ref, "alt": alt} if whole else {"diff": alt - ref}
         self.facts["passes_run"] = self.progress.done
 
     def _chunks(self) -> Iterator[tuple[list[list[Strand]], dict[bytes, str]]]:
         """Enough windows together to fill batches, and few enough to bound memory."""
-        windows, sequences = [], {}
+        bounds = piece_bounds(self.job.span, self.job.options.piece_length)
+        most = (
+            _PIECES_AT_ONCE
+            * DIFF_LENGTH
+            // max(DIFF_LENGTH, *(end - start for start, end in bounds))
+        )
+        windows = []
+        sequences: dict[bytes, str] = {}
         for strands, pieces in _cut(self.job):
             windows.append(strands)
             sequences |= pieces
-            if max(len(sequences), len(windows)) >= _PIECES_AT_ONCE:
+            if max(len(sequences), len(windows)) >= most:
                 yield windows, sequences
                 windows, sequences = [], {}
         if windows:

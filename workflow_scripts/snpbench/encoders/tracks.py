@@ -126,8 +126,9 @@ class _Embedding:
     def model(self) -> Any:
         model = load_for(self.job)
         if self.job.options.precision != "float32":
-            window = next(self.job.windows(self.shape.input_length))
-            note_precision(self.job, precision_error(model, window), self.facts)
+            windows = self.job.windows(self.shape.input_length)
+            if window := next(filter(_in_reach, windows), None):
+                note_precision(self.job, precision_error(model, window), self.facts)
         self.progress.start()
         return model
 
@@ -161,15 +162,19 @@ class _Embedding:
         return found[key].mean[None]
 
 
+def _in_reach(window: Window) -> list[tuple[int, str]]:
+    return [variant for variant in window.variants if 0 <= variant[0] < len(window.sequence)]
+
+
 def precision_error(model: Any, window: Window) -> float:
     """How far the model's precision moves `diff`, for a window's first variants in reach."""
-    seen = [variant for variant in window.variants if 0 <= variant[0] < len(window.sequence)][:4]
+    seen = _in_reach(window)[:4]
     exact = copy.copy(model)
     exact.precision = "float32"
 
     def differences(network: Any) -> np.ndarray:
         reference = network.read(window.sequence)
         centres = [network.centre(network.predict(reference, one)) for one in (None, *seen)]
-        return np.array(centres[1:]).reshape(-1, len(centres[0])) - centres[0]
+        return np.array(centres[1:]) - centres[0]
 
     return relative_error(differences(model), differences(exact))
