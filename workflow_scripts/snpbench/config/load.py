@@ -15,6 +15,10 @@ from snpbench.config.settings import Settings
 from snpbench.errors import UserError, suggest
 
 OWN_CONFIG = Path("snpbench.yaml")
+_LOOKS_LIKE_A_SPACE = (
+    ("\t", " Indent with spaces, not tabs."),
+    ("\N{NO-BREAK SPACE}", " It holds no-break spaces, as pasted text can: retype them."),
+)
 
 
 class _Loader(yaml.SafeLoader):
@@ -39,15 +43,15 @@ def find_config() -> Path:
 def read_config(path: Path) -> dict[str, Any]:
     """The keys and values of a YAML or JSON file, unchecked."""
     try:
-        text = from_bytes(path.read_bytes()).best()
+        text = str(from_bytes(path.read_bytes()).best() or "")
     except OSError as error:
         raise UserError(f"{path}: cannot read the config: {error.strerror}.") from None
     try:
-        given = yaml.load(str(text or ""), _Loader)
+        given = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        hint = " Indent with spaces, not tabs." if r"'\t'" in str(error.problem) else ""
-        raise UserError(f"{path}{line}: not valid YAML: {error.problem}.{hint}") from None
+        hints = "".join(hint for character, hint in _LOOKS_LIKE_A_SPACE if character in text)
+        raise UserError(f"{path}{line}: not valid YAML: {error.problem}.{hints}") from None
     except yaml.YAMLError:
         given = None
     if not isinstance(given, dict):
