@@ -13,12 +13,17 @@ from snpbench.models.columns import informative_columns, prediction_blocks, take
 from snpbench.models.tuning import Parameters, TunedModel, cap_changes_nothing, without
 
 
+def tree_depths(booster: xgboost.Booster) -> list[int]:
+    # A dump indents each node by its depth.
+    return [max(map(len, re.findall("\t+", tree)), default=0) for tree in booster.get_dump()]
+
+
 @dataclass
 class Boosted:
     """What one fit to one fold leaves behind."""
 
     parameters: Parameters
-    depths: list[int]  # reached by each tree
+    depths: list[int]  # of the trees, at least up to the first that reaches the cap
     predictions: dict[int, np.ndarray]  # for the held-out rows, by number of trees
 
     def serves(self, candidate: Parameters) -> bool:
@@ -70,8 +75,10 @@ class XGBoost(TunedModel):
             for trees in self.grid["n_estimators"]
             if trees <= parameters["n_estimators"]
         }
-        # A dump indents each node by its depth.
-        depths = [max(map(len, re.findall("\t+", tree)), default=0) for tree in booster.get_dump()]
+        # Reading trees is slow, and if the first one reaches the cap the rest do not matter.
+        depths = tree_depths(booster[:1])
+        if depths[0] < parameters["max_depth"]:
+            depths = tree_depths(booster)
         return Boosted(parameters, depths, predictions)
 
     def _bin(self, rows: np.ndarray | slice) -> xgboost.DMatrix:
