@@ -263,6 +263,13 @@ def test_settings_that_would_be_ignored_are_refused(given, message):
         Dataset(table="t", genome="g", **given)
 
 
+def test_a_split_sees_only_the_options_that_it_uses():
+    options = SplitOptions(test_chromosomes=["1"], group_margin=9)
+    assert options.only_for("chromosome") == options
+    assert options.only_for("grouped") == SplitOptions(group_margin=9)
+    assert options.only_for("random") == SplitOptions()
+
+
 def test_a_chromosome_cannot_both_test_and_validate():
     with pytest.raises(ValidationError, match="chromosome 12 is in both"):
         SplitOptions(test_chromosomes=["chr12"])

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import lzma
 
 import openpyxl
 import pandas as pd
@@ -138,6 +139,7 @@ REFUSED = {
     "truncated gzip": (lambda t: gzip.compress(tsv(t).encode())[:-30], "damaged or cut short"),
     "truncated parquet": (lambda t: binary(t.to_parquet)[:-30], "damaged or cut short"),
     "truncated xlsx": (lambda t: workbook(a=cells(t))[:-300], "damaged or cut short"),
+    "xz": (lambda t: lzma.compress(tsv(t).encode()), "Unpack it, or use gzip"),
     "two sheets": (lambda t: workbook(heart=cells(t), lung=cells(t)), "sheets heart, lung"),
     "empty": (lambda t: "", "is empty"),
     "header only": (lambda t: tsv(t[:0]), "a header and no rows"),

@@ -1,6 +1,7 @@
 """Published layouts, written here from their documentation, and their side files."""
 
 import gzip
+import re
 from pathlib import Path
 
 import numpy as np
@@ -72,8 +73,15 @@ ANCHOR_FILES = {
             g.assign(before=g["anchor_pos"] - 1), "{chrom}\t{before}\t{anchor_pos}\t{gene}\t0.3"
         )
     ),
+    "ucsc.tsv": lambda g: (
+        "chrom\tchromStart\tchromEnd\tname\tstrand\n"
+        + lines(g, "{chrom}\t{start0}\t{end}\t{gene}\t{strand}")
+    ),
+    "bed_with_row_names.csv": lambda g: (
+        ",#chr,start,end,pid,strand\n" + lines(g, "{rsid},{chrom},{start0},{end},{gene},{strand}")
+    ),
     "biomart.csv": lambda g: (
-        "Gene stable ID,Chromosome,Gene start (bp),Gene end (bp),Strand\n"
+        "Gene stable ID,Chromosome/scaffold name,Gene start (bp),Gene end (bp),Strand\n"
         + lines(g, "{gene},{number},{start},{end},{strand}1")
     ),
     "tss.csv": lambda g: "gene;chr;tss\n" + lines(g, "{anchor_id};{chrom};{anchor_pos}"),
@@ -114,6 +122,27 @@ def test_a_gene_body_without_a_strand_is_refused(lab):
         lab.build(table.assign(start_distance=table["distance"], end_distance=-5000))
 
 
+@pytest.mark.parametrize("name", ["genes.gtf", "no_gene_rows.gtf"])
+def test_a_gtfs_genes_without_a_strand_get_no_tss(lab, name):
+    listed = genes(lab.table)
+    gtf = lab.write(ANCHOR_FILES[name](listed).replace("\t-\t", "\t.\t"), name)
+    built = lab.build(lab.table, anchors=gtf)
+    plus = listed.loc[listed["strand"] == "+", "anchor_id"]
+    lab.assert_truth(built, lab.table["anchor_id"].isin(plus))
+    assert lab.dropped(built) == {"unknown_anchor": 27}
+
+
+def test_a_genes_ends_expose_a_distance_signed_by_strand(lab):
+    ends = genes(lab.table)[["anchor_id", "start", "end", "strand"]]
+    table = with_extras(lab.table).merge(ends).drop(columns="anchor_pos")
+    table = table.rename(columns={"start": "gene_start", "end": "gene_end"})
+    lab.assert_truth(lab.build(table.assign(tss_distance=table["distance"])))
+    table["tss_distance"] = table["distance"].where(table["strand"] == "+", -table["distance"])
+    with pytest.raises(UserError, match=r'column "tss_distance".*wrong sign'):
+        lab.build(table.drop_duplicates("anchor_id"))  # lead variants cannot disagree
+    lab.assert_truth(lab.build(table, columns={"distance": None}))
+
+
 def test_a_gtf_of_another_build_is_refused(lab, monkeypatch):
     text = "##description: GRCh38\n" + ANCHOR_FILES["genes.gtf"](genes(lab.table))
     monkeypatch.setitem(lab.world.genome.lengths, "chr1", 249_250_621)
@@ -129,7 +158,7 @@ def test_epic_meqtls_take_the_manifests_positions_on_the_genomes_build(lab, old,
         "Illumina, Inc.,,,\n[Heading],,,\nLoci Count ,18,,\n[Assay],,,\n"
         "IlmnID,Name,CHR,MAPINFO,Strand,CHR_hg38,Start_hg38,End_hg38\n"
         + lines(probes, "{anchor_id},{anchor_id},{number},{old},R,{chrom},{new},1")
-        + "rs1,rs1,,,,,,\n[Controls],,,\n27630314,STAINING,Red,DNP (High)\n"
+        + "rs1,rs1,,,,,,\n[Controls],,,\n27630314,STAINING,Red,DNP (High)"
     )
     stated = with_extras(lab.swap(lab.table, lab.table.index % 4 == 0))
     for chrom, part in stated.groupby("chrom"):
@@ -140,6 +169,57 @@ def test_epic_meqtls_take_the_manifests_positions_on_the_genomes_build(lab, old,
     lab.assert_truth(built)
     assert built.record["format"] == "meQTL EPIC"
     assert built.record["anchors_format"] == f"Illumina manifest, {column}"
+
+
+def test_sesame_manifests_are_0_based(lab):
+    probes = genes(lab.table).assign(before=lambda rows: rows["anchor_pos"] - 1)
+    text = "CpG_chrm\tCpG_beg\tProbe_ID\n" + lines(probes, "{chrom}\t{before}\t{anchor_id}")
+    lab.assert_truth(lab.build(lab.table, anchor="cpg", anchors=lab.write(text, "EPIC.tsv")))
+
+
+def with_alleles_in_ids(lab, effect, other=None):
+    """Half of the slopes are for the first allele of the ID, as only column `effect` says."""
+    stated = lab.swap(lab.table, lab.table.index % 2 == 0)
+    ids = lines(lab.table, "{chrom}:{pos}_{ref}_{alt}").split()
+    alleles = {effect: stated["alt"]} | ({other: stated["ref"]} if other else {})
+    return stated[["anchor_id", "anchor_pos", "slope"]].assign(snp=ids, **alleles)
+
+
+@pytest.mark.parametrize("effect", ["SNPEffectAllele", "AlleleAssessed", "coded_allele"])
+def test_the_effect_allele_wins_over_the_order_in_an_id(lab, effect):
+    lab.assert_truth(lab.build(with_alleles_in_ids(lab, effect)))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["reference_allele", "other_allele"],
+        ["alt", "other_allele"],
+        ["Effect allele (A1)"],
+        ["minor_allele"],
+        ["A2"],
+    ],
+)
+def test_a_column_that_may_hold_the_effect_allele_is_never_ignored(lab, names):
+    table = with_alleles_in_ids(lab, *names)
+    with pytest.raises(UserError, match=f'"{re.escape(names[0])}" may or may not be the allele'):
+        lab.build(table)
+    lab.assert_truth(lab.build(table, columns={"effect_allele": names[0]}))
+
+
+def test_beside_ref_and_alt_only_an_effect_alleles_name_raises_the_question(lab):
+    lab.assert_truth(lab.build(lab.table.assign(minor_allele="A", ancestral_allele="C")))
+    table = lab.table.assign(risk_allele="A")
+    with pytest.raises(UserError, match=r'"risk_allele".*effect_allele: null'):
+        lab.build(table)
+    lab.assert_truth(lab.build(table, columns={"effect_allele": None}))
+
+
+def test_an_id_that_starts_with_an_rsid_takes_its_place_from_the_vcf(lab):
+    ids = lines(with_extras(lab.table), "{rsid}:{pos}:{ref}:{alt}").split()
+    text = "#CHROM\tPOS\tID\n" + lines(lab.table.assign(id=ids), "{chrom}\t{pos}\t{id}")
+    table = lab.table[["anchor_id", "anchor_pos", "slope"]].assign(snp=ids)
+    lab.assert_truth(lab.build(table, variants=lab.write(text, "v.vcf")))
 
 
 def test_godmc_slopes_are_for_allele1(lab):
@@ -178,6 +258,8 @@ def test_a_permutation_pass_without_q_values_keeps_its_significant_genes(lab):
     even = lab.table.index % 2 == 0
     table = lab.table.assign(pval_beta=np.where(even, 0.01, 0.3))
     lab.assert_truth(lab.build(table.assign(beta_shape1=1.0)), even)
+    catalogue = table.rename(columns={"pval_beta": "p_beta"}).assign(p_perm=0.5)
+    lab.assert_truth(lab.build(catalogue), even)
     lab.assert_truth(lab.build(table))  # significant pairs repeat their gene's pval_beta
 
 

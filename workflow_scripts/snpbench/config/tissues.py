@@ -138,4 +138,6 @@ class SplitOptions(Strict):
 
     def only_for(self, split: str) -> "SplitOptions":
         """These options with those that `split` ignores reset, so that they rerun nothing."""
+        if split == "random":
+            return SplitOptions()
         return self if split == "chromosome" else SplitOptions(group_margin=self.group_margin)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from snpbench.data.cells import Cells, matches
 from snpbench.data.columns import CPG, GENE, Spellings, lacks, open_columns
 from snpbench.data.genome import Genome
+from snpbench.data.layout import folded
 from snpbench.data.regions import bed_columns
 from snpbench.data.rows import bare_chroms
 from snpbench.data.tables import Table
@@ -22,8 +23,11 @@ _EXPECTED = "a GTF, an Illumina manifest, a BED file, or a table with id, chrom 
 _GTF = ["chrom", "source", "feature", "start", "end", "score", "strand", "frame", "attributes"]
 _PLACE: Spellings = {
     "name": ["name", "gene_name gene_symbol symbol"],
-    "chrom": ["chrom chr chromosome chromosome_name seqnames gene_chr cpg_chr cpg_chrm"],
-    "start": ["start chrom_start gene_start gene_start_bp start_position s1 left"],
+    "chrom": [
+        "chrom chr chromosome chromosome_name chromosome_scaffold_name seqnames"
+        " gene_chr cpg_chr cpg_chrm"
+    ],
+    "start": ["start chrom_start gene_start gene_start_bp start_position s1 left cpg_beg"],
     "end": ["end stop chrom_end gene_end gene_end_bp end_position s2 right"],
     "strand": ["strand gene_strand"],
     "feature": ["feature"],
@@ -37,6 +41,7 @@ _SPELLINGS = {
     for kind, known in (("tss", GENE), ("cpg", CPG))
 }
 _STRANDS = {"+": "+", "1": "+", "+1": "+", "-": "-", "-1": "-", "\N{MINUS SIGN}": "-"}
+_ZERO_BASED = ("chromstart", "cpgbeg")  # UCSC's and the SeSAMe manifests' names, folded
 _PROBES_SAMPLED = 3000
 
 
@@ -153,7 +158,7 @@ def _read_gtf(table: Table, columns: dict[str, int]) -> pd.DataFrame:
             found = pc.extract_regex(cells.text("attributes"), rf'\b{theirs}[ =]+"*(?P<v>[^";]+)')
             sites[ours] = pc.struct_field(found, "v").fill_null("").to_pandas()
         parts.append(sites.assign(is_gene=matches(cells.text("feature"), "(?i)gene")))
-    sites = pd.concat(parts[1:] or parts, ignore_index=True)
+    sites = pd.concat(parts[1:] or parts, ignore_index=True).dropna(subset="pos")
     if sites.empty or sites["is_gene"].any():
         return sites.loc[sites["is_gene"].astype(bool)]
     # UCSC's GTFs have no gene rows: a gene starts where its outermost transcript does.
@@ -168,9 +173,7 @@ def _read_table(table: Table, columns: dict[str, int], kind: str) -> tuple[str, 
         raise lacks(table, "chromosome and position for its anchors", f"Give {_EXPECTED}.")
     if "pos" in columns:
         columns = {ours: at for ours, at in columns.items() if ours not in ("start", "end")}
-    is_bed = (columns["chrom"], columns.get("start"), columns.get("end")) == (0, 1, 2) and (
-        not table.has_header or table.names[0][0] == "#" or ".bed" in table.path.name.lower()
-    )
+    is_bed = _is_bed(table, columns)
     parts = [_sites(cells, kind, is_bed) for cells in _before_controls(table.batches(columns))]
     if not parts:
         raise UserError(f"{table.path} has a header and no rows. Give {_EXPECTED}.")
@@ -178,6 +181,16 @@ def _read_table(table: Table, columns: dict[str, int], kind: str) -> tuple[str, 
     if "pos" in columns and table.names[columns["pos"]].upper() == "MAPINFO":
         form = "Illumina manifest, MAPINFO"
     return form, pd.concat(parts, ignore_index=True)
+
+
+def _is_bed(table: Table, columns: dict[str, int]) -> bool:
+    """Whether `start` is 0-based. Row names may stand before a BED file's three columns."""
+    if "start" in columns and folded(table.names[columns["start"]]) in _ZERO_BASED:
+        return True
+    chrom = columns["chrom"]
+    in_order = (columns.get("start"), columns.get("end")) == (chrom + 1, chrom + 2)
+    named = table.names[chrom][0] == "#" or ".bed" in table.path.name.lower()
+    return in_order and not any(table.names[:chrom]) and (named or not table.has_header)
 
 
 def _before_controls(batches: Iterator[Cells]) -> Iterator[Cells]:
@@ -198,10 +211,11 @@ def _sites(cells: Cells, kind: str, zero_based: bool) -> pd.DataFrame:
     else:
         start = cells.position("start") + zero_based
         end = cells.position("end") if "end" in cells and kind == "tss" else start
-        if "attributes" not in cells:
+        either_end = (end > start) & (sites["strand"] == "").to_numpy()
+        if "attributes" not in cells:  # assemblers' GTFs have a few such genes; they get no TSS
             problem = "ends a gene with no strand, so either end may be its TSS. Add a strand."
-            cells.refuse("end", (end > start) & (sites["strand"] == "").to_numpy(), problem)
-        sites["pos"] = np.where(sites["strand"] == "-", end, start)
+            cells.refuse("end", either_end, problem)
+        sites["pos"] = np.select([either_end, sites["strand"] == "-"], [np.nan, end], start)
     if "id" in cells:
         sites["id"] = cells.text("id").to_pandas()
     else:

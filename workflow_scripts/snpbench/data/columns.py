@@ -31,8 +31,11 @@ VARIANT: Spellings = {
     "alt": ["alt alt_allele alternate alternative alternate_allele alternative_allele"],
 }
 EFFECT: Spellings = {
-    "effect_allele": ["effect_allele ea assessed_allele tested_allele"],
-    "other_allele": ["other_allele non_effect_allele nea oa"],
+    "effect_allele": [
+        "effect_allele ea assessed_allele tested_allele",
+        "snp_effect_allele allele_assessed coded_allele counted_allele",
+    ],
+    "other_allele": ["other_allele non_effect_allele nea oa", "non_coded_allele"],
     "slope": ["slope beta beta_a1 effect_size nes estimate effect b"],
     "slope_se": ["slope_se se beta_se se_beta stderr std_error standard_error"],
     "pval": ["pval_nominal nom_pval nominal_p_value", "pval pvalue p"],

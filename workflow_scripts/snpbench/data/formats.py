@@ -1,5 +1,6 @@
 """Recognises a QTL table by its content, and checks that it has what a dataset needs."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,7 +41,12 @@ _QTLTOOLS_ENDS = [
     for end in ("nom_pval {} best_hit", _PERMUTATION)
     for fit in ("slope", "r_squared slope", "r_squared slope slope_se")
 ]
-_FIRST_ALLELE, _SECOND_ALLELE = ("a1", "allele1"), ("a2", "allele2", "a0", "allele0")
+# Folded names. Tools disagree on whether allele 1 or 2 carries the effect.
+_FIRST_ALLELE, _SECOND_ALLELE = "a(llele)?1", "a(llele)?[02]"
+_EFFECT_ALLELE = "(?!non).*(eff|effect|coded|test|tested|risk|inc)(allele|allelea1|a1)|a1effect"
+_ANY_ALLELE = ".*allele(a?[012]|[ab])?|a[02]"
+# What marks a permutation pass, and its adjusted p-value: tensorQTL's, then eQTL Catalogue's.
+_ADJUSTED_P = {"betashape1": "pvalbeta", "pperm": "pbeta"}
 
 
 @dataclass(frozen=True)
@@ -64,10 +70,12 @@ def open_qtl_table(path: Path, settings: Dataset) -> Iterator[QtlTable]:
             (form for form, marks in _SIGNATURES.items() if {*names} >= {*marks.split()}), "table"
         )
         columns = find_columns(table, spellings, settings.columns)
-        if {"betashape1", "pvalbeta"} <= {*names} and "qval" not in {*columns, *settings.columns}:
-            # A permutation pass lists every tested gene, and may come without q-values.
-            columns["qval"] = names.index("pvalbeta")
-        _find_numbered_alleles(table, form, columns, settings)
+        for mark, adjusted in _ADJUSTED_P.items():
+            if {mark, adjusted} <= {*names} and "qval" not in {*columns, *settings.columns}:
+                # A permutation pass lists every tested gene, and may come without q-values.
+                columns["qval"] = names.index(adjusted)
+        if "effect_allele" not in {*columns, *settings.columns}:
+            _settle_effect_allele(table, form, columns)
         _require_columns(table, columns, settings)
         yield QtlTable(table, form, _needed(columns, settings))
 
@@ -83,31 +91,34 @@ def _qtltools(row: list[str]) -> list[str] | None:
     return None
 
 
-def _find_numbered_alleles(
-    table: Table, form: str, columns: dict[str, int], settings: Dataset
-) -> None:
-    """Tools disagree on whether allele 1 or 2 carries the effect, so we never guess."""
-    names = [folded(name) for name in table.names]
-    first, second = (
-        next((at for at, name in enumerate(names) if name in spellings), None)
-        for spellings in (_FIRST_ALLELE, _SECOND_ALLELE)
+def _settle_effect_allele(table: Table, form: str, columns: dict[str, int]) -> None:
+    """Stop at a column that may hold the effect allele: ignoring it would flip slopes unseen."""
+    free = {at: folded(name) for at, name in enumerate(table.names) if at not in columns.values()}
+    first, second, suspect = (
+        next((at for at, name in free.items() if re.fullmatch(pattern, name)), None)
+        for pattern in (_FIRST_ALLELE, _SECOND_ALLELE, _EFFECT_ALLELE)
     )
-    if (
-        first is None
-        or "effect_allele" in {*columns, *settings.columns}
-        or first in columns.values()
-    ):
+    is_for_first = "slope" in columns and folded(table.names[columns["slope"]]) == "betaa1"
+    if first is not None and (form == "PLINK 2" or is_for_first):
+        columns["effect_allele"] = first
+        if second is not None:
+            columns.setdefault("other_allele", second)
         return
-    if form != "PLINK 2" and ("slope" not in columns or names[columns["slope"]] != "betaa1"):
-        other = "" if second is None else f", other_allele: {table.names[second]}"
+    suspects = [first, suspect]
+    if not {"ref", "alt"} <= columns.keys():
+        suspects += [at for at, name in free.items() if re.fullmatch(_ANY_ALLELE, name)]
+    if "other_allele" in columns:  # GWAMA calls its effect allele `reference_allele`
+        suspects += [columns.get("alt"), columns.get("ref")]
+    if names := [table.names[at] for at in suspects if at is not None]:
+        other = "" if first is None or second is None else f", other_allele: {table.names[second]}"
         raise UserError(
-            f'{table.path}: column "{table.names[first]}" may or may not be the allele that the '
-            f"slope is for. If it is, set `columns: {{effect_allele: {table.names[first]}"
-            f"{other}}}`; if not, name the one that is."
+            f'{table.path}: column "{names[0]}" may or may not be the allele that the slope is '
+            f"for. If it is, set `columns: {{effect_allele: {names[0]}{other}}}`; if not, name "
+            "the one that is, or set `effect_allele: null` if the slope is for ALT."
         )
-    columns["effect_allele"] = first
-    if second is not None:
-        columns.setdefault("other_allele", second)
+    if "other_allele" in columns:
+        fix = "Set `columns: {effect_allele: NAME}`."
+        raise lacks(table, "effect allele beside its other allele", fix)
 
 
 def require_variant_columns(table: Table, columns: dict[str, int]) -> None:
@@ -150,7 +161,8 @@ def _require_columns(table: Table, columns: dict[str, int], settings: Dataset) -
         raise lacks(
             table,
             f"{site} positions",
-            f"Give {side_file} as `anchors`, name a column with `columns: {{anchor_pos: NAME}}`, "
+            f"Give {side_file} as `anchors`, name a column with `columns: {{anchor_pos: NAME}}` "
+            "or `{distance: NAME}` (variant minus anchor), "
             f"or change `anchor: {settings.anchor}` (tss, cpg or variant).",
         )
 
@@ -168,7 +180,8 @@ def _needed(columns: dict[str, int], settings: Dataset) -> dict[str, int]:
     elif "anchor_pos" in columns and not settings.columns.get("distance"):
         unused |= {"distance"}
     elif "distance" in columns:
-        unused |= {"anchor_pos"}
+        # A gene's ends only check the distance's sign.
+        unused = {"anchor_pos"} if has_gene_ends(columns) else {"anchor_pos", *unused}
     else:
         unused = set()
     if "distance" in unused:

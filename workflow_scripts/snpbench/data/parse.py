@@ -35,6 +35,9 @@ def parse_variants(cells: Cells) -> pd.DataFrame:
     if "variant_id" in cells and not (pair and "chrom" in cells and "pos" in cells):
         parts = pc.extract_regex(cells.text("variant_id"), _VARIANT_ID)
         from_id = {name: pc.struct_field(parts, name).fill_null("").to_pandas() for name in from_id}
+        # IMPUTE2's rs123:10177:A:G has an rsID where the chromosome would be.
+        unplaced = from_id["chrom"].str.fullmatch(r"rs\d+")
+        from_id |= {name: from_id[name].mask(unplaced, "") for name in ("chrom", "pos")}
 
     rows["chrom"] = cells.text("chrom").to_pandas() if "chrom" in cells else from_id["chrom"]
     if "pos" in cells:
@@ -66,9 +69,19 @@ def parse_rows(cells: Cells) -> pd.DataFrame:
         )
     if "strand" in cells:
         rows["strand"] = strands(cells)
-    if has_gene_ends(cells.headings) and not {"anchor_pos", "distance"} & {*rows}:
+    if has_gene_ends(cells.headings) and "anchor_pos" not in rows:
         ends = [cells.position("gene_start"), cells.position("gene_end")]
-        rows["anchor_pos"] = np.select([rows["strand"] == "+", rows["strand"] == "-"], ends, np.nan)
+        tss = np.select([rows["strand"] == "+", rows["strand"] == "-"], ends, np.nan)
+        if "distance" in rows:
+            mirrored = (rows["pos"] + rows["distance"] == tss) & (rows["distance"].abs() > 1)
+            cells.refuse(
+                "distance",
+                mirrored.to_numpy(),
+                "has the wrong sign: a distance is the variant's position minus the TSS, on both "
+                "strands. Set `columns: {distance: null}` to use the gene's ends.",
+            )
+        else:
+            rows["anchor_pos"] = tss
     return rows
 
 

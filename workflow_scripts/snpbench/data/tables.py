@@ -137,6 +137,8 @@ class TextTable:
                 )
             rows.append([row[index] or None if index < len(row) else None for index in wanted])
             offsets.append(offset)
+            if row[0] == "[Controls]" and "[Assay]" in self.preamble:
+                break  # an Illumina manifest's probes end here, and rows of any width follow
         columns = {
             str(index): pa.array([row[at] for row in rows], pa.string())
             for at, index in enumerate(wanted)
@@ -176,6 +178,8 @@ def open_table(
         return
     if magic == b"\xd0\xcf\x11\xe0":
         raise UserError(f"{path} is an old .xls or a locked workbook. Save it as .xlsx or CSV.")
+    if magic.startswith((b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")):
+        raise UserError(f"{path} is packed with bzip2, xz or zstd. Unpack it, or use gzip.")
     with ExitStack() as stack:
         if magic == b"PK\x03\x04":
             texts = _sheets_as_text(path, Path(stack.enter_context(tempfile.TemporaryDirectory())))
