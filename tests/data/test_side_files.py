@@ -215,6 +215,13 @@ def test_beside_ref_and_alt_only_an_effect_alleles_name_raises_the_question(lab)
     lab.assert_truth(lab.build(table, columns={"effect_allele": None}))
 
 
+def test_structural_variants_in_ids_count_as_no_snps(lab):
+    table = with_alleles_in_ids(lab, "effect_allele")
+    odd = [f"1:20050_{alleles}" for alleles in ("A_AT", "I_D", "G_<CN0>", "T_<INS:ME:ALU>")]
+    built = lab.build(pd.concat([table, table[:4].assign(snp=odd)]))
+    assert lab.dropped(built) == {"not_a_snp": 4}
+
+
 def test_an_id_that_starts_with_an_rsid_takes_its_place_from_the_vcf(lab):
     ids = lines(with_extras(lab.table), "{rsid}:{pos}:{ref}:{alt}").split()
     text = "#CHROM\tPOS\tID\n" + lines(lab.table.assign(id=ids), "{chrom}\t{pos}\t{id}")

@@ -10,7 +10,7 @@ from snpbench.data.cells import Cells
 # chr1_1237868_G_A_b38, 1:85591599_G_A, 1-55039974-G-T, 1:123:G>A, 22_20473418, chr7:123:SNP
 _VARIANT_ID = (
     r"^(?P<chrom>.+?)[_:-](?P<pos>\d{1,12})"
-    r"(?:[_: -](?P<ref>[A-Za-z*.-]+?)[_:/>-](?P<alt>[A-Za-z*.,<>-]+))?"
+    r"(?:[_: -](?P<ref>[A-Za-z*.-]+?)[_:/>-](?P<alt>[A-Za-z*.,<>-]+|<[^>]+>))?"
     r"(?:[_:][A-Za-z][A-Za-z0-9]*)?$"
 )
 _CONVERSIONS = {
