@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from made_up_results import settings_for, write_tables
 from snpbench import paths
@@ -15,6 +16,9 @@ AWKWARD = "=1+1 </script><script>alert(1)</script> $\\frac$ \"a\" 'b'"
 
 def layout_faults(figure):
     """The texts of a drawn figure that run off it or into each other."""
+    figure.set_dpi(style.DPI)
+    FigureCanvasAgg(figure)
+    figure.draw_without_rendering()
     texts = [*figure.texts, *(text for legend in figure.legends for text in legend.texts)]
     for axes in figure.axes:
         texts += [axes._left_title, *axes.texts]

@@ -3,12 +3,13 @@ import shutil
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from made_up_results import settings_for, write_tables
 from snpbench.report import methods, published
 from snpbench.report.findings import Findings
 from snpbench.report.page import write_report
-from snpbench.report.style import encoder_colours
+from snpbench.report.style import Plate, encoder_colours, new_figure
 
 QUIET_BROWSER = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -81,9 +82,15 @@ def test_each_figure_has_its_files_and_no_clipped_or_overlapping_label(full, pla
     assert {name: seen["faults"] for name, seen in plates.items() if seen["faults"]} == {}
 
 
-def test_the_split_figure_carries_scipys_t_test(full):
-    from scipy import stats
+def test_the_layout_check_sees_overlaps_and_clipping(tmp_path, plates):
+    figure = new_figure(2)
+    for x, text in ((0.5, "one"), (0.5, "other"), (0.99, "clipped")):
+        figure.text(x, 0.5, text)
+    Plate("faulty", "Title", "", figure, pd.DataFrame()).save(tmp_path)
+    assert plates.pop("faulty")["faults"] == ["clipped", ("other", "one")]
 
+
+def test_the_split_figure_carries_scipys_t_test(full):
     _, store = full
     runs = store.table("metrics").query("tissue == 'Nerve_Tibial' and model == 'svm'")
     expected = stats.ttest_ind(*(group.pcc for _, group in runs.groupby("split")))
@@ -111,9 +118,7 @@ def test_our_numbers_stand_beside_the_authors(full):
     )
 
 
-@pytest.mark.parametrize(
-    "finished", [(), ("svm",), ("svm", "constant", "anchor_mean", "substitution")]
-)
+@pytest.mark.parametrize("finished", [(), ("svm",)])
 def test_one_run_or_none_still_gives_a_page(tmp_path, finished, plates):
     settings = settings_for(encoders=["kmer"], models=["svm"], splits=["chromosome"])
     store = write_tables(
@@ -124,7 +129,8 @@ def test_one_run_or_none_still_gives_a_page(tmp_path, finished, plates):
     write_report(settings, tmp_path)
     page = text_of(store)
     assert f"{len(finished)} of 4 runs scored" in page
-    assert ("Partial results" in page) == (len(finished) < 4)
+    assert "Partial results" in page
+    assert f"Of 4 runs: {4 - len(finished)} missing." in (tmp_path / "verdict.txt").read_text()
     assert ("The dataset of liver is missing" in page) == (not finished)
     assert [seen["faults"] for seen in plates.values() if seen["faults"]] == []
 

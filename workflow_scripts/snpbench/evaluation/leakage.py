@@ -57,7 +57,7 @@ def _rows_of(
     variants = store.rows(tissue, length)
     if variants is None:
         return
-    windows = {(NO_ENCODER, NO_ENCODER): (length, "anchor")}
+    windows: dict[tuple[str, str], tuple[int, str]] = {(NO_ENCODER, NO_ENCODER): (length, "anchor")}
     for encoder, view in product(settings.encoders, settings.views):
         if manifest := store.manifest(tissue, length, encoder, view):
             windows[encoder, view] = (manifest["span"], manifest["centred_on"])
@@ -83,7 +83,7 @@ def _rows_of(
             "snp_in_training": share_in_training(rows, ["chrom", "pos"]),
             "simulated": settings.tissues[tissue].simulated,
         }
-        for (encoder, view), (span, centre) in windows.items():
-            window = {"encoder": encoder, "view": view, "span": span, "centred_on": centre}
+        for (name, seen_as), (span, centre) in windows.items():
+            window = {"encoder": name, "view": seen_as, "span": span, "centred_on": centre}
             overlap = (distances[centre] < span).mean() if span else np.nan
             yield keys | shared | window | {"window_in_training": overlap}

@@ -125,7 +125,7 @@ def enriched_sets(case: Case) -> Plate:
         f"{case.options.gene_distance:,} bp of an anchor that has {rule}, against the "
         f"{first['background']:,} near any tested anchor. Hypergeometric test, with "
         "Benjamini-Hochberg q-values. It takes genes to be independent, so a cluster of related "
-        "genes near one anchor can pass it. The paper's Figure 4f."
+        "genes near one anchor can pass it. The paper's section 2.8."
     )
     return case.plate(
         "enrichment", "Gene sets near large predicted effects", caption, figure, table

@@ -14,7 +14,7 @@ from matplotlib.ticker import EngFormatter
 from sklearn.manifold import TSNE
 
 from snpbench.config.analyses import CaseStudy
-from snpbench.config.runs import Run
+from snpbench.config.runs import NO_ENCODER, Run
 from snpbench.data.rows import KEY, key_hashes
 from snpbench.evaluation.metrics import MAIN_METRIC
 from snpbench.report import style
@@ -135,7 +135,13 @@ def predicted_against_true(case: Case) -> Plate:
     metric = MAIN_METRIC[case.run.task]
     value = case.record["metrics"][metric]
     score = "undefined" if value is None else f"{value:z.2f}"
-    axes.set_title(f"{metric.upper()} {score} on {count_of(len(table), 'row')} ({case.run.split})")
+    title = f"{metric.upper()} {score} on {count_of(len(table), 'row')} ({case.run.split})"
+    same_rows = case.run._replace(encoder=NO_ENCODER, view=NO_ENCODER)._asdict()
+    del same_rows["model"]
+    baselines = where(case.findings.done, **same_rows).set_index("model")[metric].dropna()
+    if len(baselines):
+        title += f"; the {baselines.idxmax()} baseline scores {baselines.max():z.2f}"
+    axes.set_title(title)
     caption = f"The run's test rows. {guide} The paper's Figure 4b."
     return case.plate("predicted_against_true", "Predicted against true", caption, figure, table)
 
@@ -143,7 +149,13 @@ def predicted_against_true(case: Case) -> Plate:
 def maps_by_effect(case: Case) -> Plate:
     maps, figure = case.maps, style.new_figure(4.4)
     limit = maps["slope"].abs().quantile(0.95) or 1
-    look = {"cmap": "RdBu_r", "vmin": -limit, "vmax": limit, "ec": style.MUTED, "lw": 0.3}
+    look: dict[str, Any] = {
+        "cmap": "RdBu_r",
+        "vmin": -limit,
+        "vmax": limit,
+        "ec": style.MUTED,
+        "lw": 0.3,
+    }
     for axes, x, y in map_panels(figure, maps):
         dots = axes.scatter(x, y, 1.5 * dot_size(len(maps)), maps["slope"], **look)
     figure.colorbar(dots, ax=figure.axes, label="true slope", shrink=0.8)

@@ -19,9 +19,10 @@ def _scored(findings: Findings) -> list[Problem]:
     return [problem for problem in findings.problems if findings.first_scored_split(problem)]
 
 
-def _title(findings: Findings, problem: Problem, extra: str = "") -> str:
-    name = style.shorten(findings.tissue_label(problem.tissue), 26)
-    return f"{name}\n{problem.task}, {problem.length:,} bp{extra}"
+def _title(findings: Findings, problem: Problem) -> str:
+    task, tissue, length = problem
+    label = findings.tissue_label(tissue).removeprefix(tissue)
+    return f"{style.shorten(tissue, 24)}\n{task}, {length:,} bp{label}"
 
 
 def _encoder_keys(findings: Findings, cells: pd.DataFrame) -> list[Line2D]:
@@ -85,10 +86,10 @@ def _cost_panel(findings: Findings, axes: Axes, problem: Problem) -> pd.DataFram
     axes.axhline(bar, color=style.MUTED, linewidth=1)
     low, high = axes.get_ylim()
     axes.axhspan(low, bar, color=style.SHADE, zorder=0)
-    axes.set(ylim=(low, high), title=_title(findings, problem, f", {split}"))
+    axes.set(ylim=(low, high), title=_title(findings, problem))
     axes.set_xscale("log")
     axes.set(xlim=(seconds.min() / 2, seconds.max() * 2))
-    axes.set(xlabel="seconds", ylabel=problem.metric.upper())
+    axes.set(xlabel="seconds", ylabel=f"{problem.metric.upper()}\n({split})")
     style.plain_log_x(axes)
     return cells
 

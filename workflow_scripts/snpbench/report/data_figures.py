@@ -44,7 +44,10 @@ def _by_length(axes: Axes, variants: pd.DataFrame, record: dict) -> pd.DataFrame
 def _by_chromosome(axes: Axes, variants: pd.DataFrame) -> pd.DataFrame:
     counts = bare_chroms(variants["chrom"]).value_counts()
     counts = counts[sorted(counts.index, key=lambda name: (len(name), name))]
-    axes.stairs(counts, np.arange(len(counts) + 1) - 0.5, fill=True, color=style.MUTED)
+    if len(counts) <= 50:
+        axes.bar(range(len(counts)), counts, color=style.MUTED)
+    else:
+        axes.stairs(counts, np.arange(len(counts) + 1) - 0.5, fill=True, color=style.MUTED)
     step = -(-len(counts) * (max(map(len, counts.index[:50])) + 2) // 24)
     names = [style.shorten(name, 16) for name in counts.index[::step]]
     axes.set_xticks(range(0, len(counts), step), names)
@@ -92,6 +95,8 @@ def profile_table(findings: Findings) -> pd.DataFrame:
         return pd.DataFrame()
     table = findings.store.table("encoder_profile")
     table = table[table["encoder"].isin(findings.settings.encoders)].reset_index(drop=True)
+    # The profile is measured on the first tissue's variants.
+    table["simulated"] = next(iter(findings.settings.tissues.values())).simulated
     kinds = [str(findings.settings.encoder(name).kind) for name in table["encoder"]]
     for column, measure in enumerate(MEASURES):
         table[f"paper_{measure}"] = [published.PROFILE.get(k, [np.nan] * 3)[column] for k in kinds]

@@ -23,7 +23,8 @@ from snpbench.report.findings import (
     where,
 )
 from snpbench.report.score_figures import score_plates
-from snpbench.report.verdicts import COLUMNS, OUTCOMES, Verdict, as_text, verdict_on
+from snpbench.report.terminal import as_text
+from snpbench.report.verdicts import COLUMNS, OUTCOMES, Verdict, verdict_on
 from snpbench.storage import read_json, write_text, write_tsv
 
 _TEMPLATES = Path(__file__).parent / "templates"

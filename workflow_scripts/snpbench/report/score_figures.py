@@ -44,7 +44,7 @@ class _Rows:
                 self.labels.append(_level_label(findings, factor, level))
         self._colours = style.encoder_colours(findings.settings)
 
-    def figure(self, columns: int, widths: list[float] | None = None) -> tuple[Figure, list[Axes]]:
+    def figure(self, columns: int, widths: list[int] | None = None) -> tuple[Figure, list[Axes]]:
         longest = min(48, max(map(len, self.labels)))
         width = max(style.WIDTH, 0.075 * longest + 2.2 * columns)
         figure = style.new_figure(1.9 + 0.21 * len(self.labels), width)
@@ -137,7 +137,7 @@ def _by_split(findings: Findings, table: pd.DataFrame, name: str, subject: str) 
     rows.draw(axes, where(table, split="random"), 0.21, filled=False)
     axes.set_xlabel(MAIN_METRIC[task].upper())
     margin.set_axis_off()
-    margin.set_title("Paper's t-test")
+    margin.set_title("Paper's\nt-test")
     for key, (_, p_value) in tests.items():
         text = "too few runs" if np.isnan(p_value) else p_text(p_value)
         margin.text(0, rows.line[key], text, va="center")
@@ -184,11 +184,13 @@ def _across_qtls(findings: Findings) -> Iterator[Plate]:
     for task, table in findings.averages.groupby("task", sort=False):
         if table["anchor"].nunique() < 2:
             continue
-        table = table[table["factor"].isin(["encoder", "model"])]
+        splits = _splits_in(findings, table)
+        splits = list(dict.fromkeys([splits[0], splits[-1]]))  # the most and the least trustworthy
+        table = table[table["factor"].isin(["encoder", "model"]) & table["split"].isin(splits)]
         rows = _Rows(findings, table, ["encoder", "model"])
         columns = [
             (split, anchor, part)
-            for split in _splits_in(findings, table)
+            for split in splits
             for anchor, part in where(table, split=split).groupby("anchor", sort=False)
         ]
         figure, panels = rows.figure(len(columns))

@@ -113,10 +113,10 @@ def new_figure(height: float, width: float = WIDTH) -> Figure:
     return Figure(figsize=(width, height), layout="constrained")
 
 
-def panel_grid(count: int, panel_height: float, most_columns: int = 3) -> tuple[Figure, list[Axes]]:
-    columns = 2 if count == 4 else min(count, most_columns)
+def panel_grid(count: int, panel_height: float) -> tuple[Figure, list[Axes]]:
+    columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = new_figure(1.2 + rows * panel_height, WIDTH if columns < 3 else WIDTH + 1)
+    figure = new_figure(1.2 + rows * panel_height, WIDTH if columns < 3 else WIDTH + 2.5)
     return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(count)]
 
 

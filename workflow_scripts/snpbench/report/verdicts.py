@@ -1,6 +1,5 @@
 """Says in plain words what beats the baselines, and how far to believe it."""
 
-import textwrap
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -246,44 +245,20 @@ def _explain_random_split(verdict: Verdict, findings: Findings) -> None:
     )
     if shared == 0:
         verdict.numbers["locus_share"] = 0.0
+        overlap = leaks["window_in_training"].iloc[0]
+        caveat = f", though {overlap:.0%} overlap a training window" if overlap >= 0.01 else ""
         verdict.locus = (
-            f"{opening}. No test row shares its {anchor} with a training row, so the locus "
-            "alone explains none of that."
+            f"{opening}. No test row shares its {anchor} with a training row{caveat}, so looking "
+            "up the locus explains none of that."
         )
     elif lookup["ci_low"] > chance:
         gain = lookup["estimate"] - chance
         share = verdict.numbers["locus_share"] = gain / max(best["estimate"] - chance, gain)
         amount = "all" if share > 0.995 else f"{share:.0%}"
-        verdict.locus = f"{opening}, and shared {anchor}s explain {amount} of that: {evidence}."
+        # A winner has learnt something besides the locus.
+        verb = "could explain" if verdict.outcome == "winner" else "explain"
+        verdict.locus = f"{opening}, and shared {anchor}s {verb} {amount} of that: {evidence}."
     else:
         unsure = pd.isna(lookup["ci_low"])
         doubt = "on too few blocks to judge" if unsure else "which may be chance"
         verdict.locus = f"{opening}. There {evidence}, {doubt}."
-
-
-def as_text(findings: Findings, verdicts: list[Verdict]) -> str:
-    """The result table and the verdicts, for a terminal."""
-    lines = [("tissue", "task", "bp", "top cell", "unseen chr.", "baseline", "random", "verdict")]
-    paragraphs = []
-    for verdict in verdicts:
-        task, tissue, length = verdict.problem
-        got, name = verdict.numbers, findings.tissue_label(tissue)
-        cell = (
-            [findings.encoder_label(got["encoder"]), got["view"], got["model"]]
-            if "view" in got
-            else []
-        )
-        estimate, baseline, random = (
-            "-" if pd.isna(got.get(key)) else f"{got[key]:z.2f}"
-            for key in ("estimate", "baseline", "random_best")
-        )
-        score = f"{verdict.problem.metric.upper()} {estimate}"
-        outcome = OUTCOMES[verdict.outcome].lower()
-        lines.append((name, task, f"{length:,}", " ".join(cell), score, baseline, random, outcome))
-        said = f"{name}, {task}, {length:,} bp: {' '.join(verdict.sentences)}"
-        paragraphs.append(textwrap.fill(said, 100, subsequent_indent="  "))
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    table = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-    stamp = findings.stamp(findings.metrics)
-    parts = [f"{stamp}." if stamp else "", table, *(paragraphs if len(paragraphs) <= 4 else [])]
-    return "\n\n".join(filter(None, parts)) + "\n"

@@ -76,9 +76,11 @@ class Grid {
   matching() {
     const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const textOf = (row) => Object.values(row).filter((value) => typeof value === "string");
+    // A comparison of splits has no split of its own, and so passes that filter.
+    const passes = (own, value) => !value || !own || String(own) === value;
     const rows = this.rows.filter(
       (row) =>
-        this.selects.every(({ name, value }) => !value || String(row[name]) === value) &&
+        this.selects.every(({ name, value }) => passes(row[name], value)) &&
         words.every((word) => textOf(row).some((text) => text.toLowerCase().includes(word))),
     );
     return this.sort ? rows.sort(compareBy(this.sort.key, this.sort.direction)) : rows;

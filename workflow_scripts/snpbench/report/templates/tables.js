@@ -23,7 +23,8 @@ function encoder(name) {
 const text = (key, title, show) => ({ key, title, show });
 const number = (key, title, show, hint) => ({ key, title, show, hint, className: "num" });
 const remark = { key: "note", title: "Note", className: "remark" };
-const dataset = [text("tissue", "Tissue"), number("length", "bp", whole), text("split", "Split")];
+const tissue = { key: "tissue", title: "Tissue", className: "name" };
+const dataset = [tissue, number("length", "bp", whole), text("split", "Split")];
 const method = [text("encoder", "Encoder", encoder), text("view", "View")];
 
 new Grid(document.getElementById("leaderboard"), tables.leaderboard, {
@@ -60,7 +61,7 @@ new Grid(document.getElementById("comparisons"), tables.comparisons, {
     remark,
   ],
   filters: ["factor", "task", "tissue", "length", "split"],
-  chosen: { factor: "encoder" },
+  chosen: { factor: "encoder", split },
   sort: { key: "p_adjusted", direction: 1 },
   rowClass: (row) => (row.differs ? "marked" : ""),
 });
