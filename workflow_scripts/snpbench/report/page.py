@@ -72,7 +72,7 @@ def _case_study(findings: Findings) -> dict[str, Any] | None:
     run = settings.run_of(settings.case_study)
     current = where(findings.metrics, **run._asdict())["status"].isin(["ok", "skipped"]).any()
     fingerprint = (findings.store.record(run) or {}).get("fingerprint")
-    if not current or (record["run"], record["fingerprint"]) != (run.name, fingerprint):
+    if not current or (record["run"], record.get("fingerprint")) != (run.name, fingerprint):
         return None
     return record | {"figures": [_embedded(words, folder) for words in record["figures"]]}
 
