@@ -137,8 +137,9 @@ class ModelOptions(Strict):
         return KINDS[self.kind or OWN].group
 
     def deciding(self) -> dict[str, Any]:
-        """The options that can change a run's outcome."""
-        chosen = self.model_dump(mode="json", exclude={"threads", "conda"}, exclude_none=True)
+        """The options that can change a run's predictions."""
+        how_to_run = {"threads", "conda", "device", "max_mem_mb", "max_rows"}
+        chosen = self.model_dump(mode="json", exclude=how_to_run, exclude_none=True)
         if self.grid:
             # A digest sorts keys, but the order of tuning matters.
             chosen["grid"] = [list(stage) for stage in chosen["grid"].items()]

@@ -22,7 +22,7 @@ from snpbench.encoders.store import load_matrix
 from snpbench.errors import Unscorable, UserError
 from snpbench.evaluation.metrics import METRICS, is_constant, score
 from snpbench.models.base import Fit, Inputs, Model, Training, model_class
-from snpbench.models.cost import refusal
+from snpbench.models.cost import refusal, size_of
 from snpbench.storage import read_json, read_parquet, write_json, write_parquet
 
 log = logging.getLogger(__name__)
@@ -58,9 +58,7 @@ def load_labelled(run: Run, data: Path, features: Path | None, options: ModelOpt
         return Labelled(Inputs(rows[KEY], DenseMatrix(np.empty((len(rows), 0)))), targets)
     if features is None:
         raise UserError(f"model {run.model} needs features, and none were given.")
-    manifest = read_json(features)
-    size = manifest["rows"], manifest["width"], manifest["storage"]
-    if reason := refusal(options, *size, run.split):
+    if reason := refusal(options, *size_of(read_json(features)), run.split):
         raise Unscorable(reason)
     return Labelled(Inputs(rows[KEY], load_matrix(features, rows)), targets)
 

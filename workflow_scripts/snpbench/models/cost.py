@@ -136,6 +136,8 @@ def _cnn(options: Options, size: Size) -> Cost:
         outputs += after * length
         products += (3 * before + 50) * after * length  # pooling costs more than multiplying
         length = math.ceil(length / 2)
+    if size.width > _CNN_COLUMNS_A_PASS:
+        products *= 3  # such activations are mapped afresh from the system for each row
     held = 5 * outputs * cnn_rows_a_pass(size.width, options["batch_size"])
     return _network(options, size, options["filters"][-1] * length, held, products)
 
@@ -185,6 +187,11 @@ def estimate(
         cost = _unknown(dict(options), size)
     stored = rows * width * (0.25 if size.bases else 8)  # all rows, and a fold's copy of them
     return _START_MB[options.group] + round((stored + cost.bytes) / 2**20), folds * cost.seconds
+
+
+def size_of(manifest: dict[str, Any]) -> tuple[int, int, str]:
+    """Rows, width and storage, from the index of a view's features."""
+    return manifest["rows"], manifest["width"], manifest["storage"]
 
 
 def refusal(options: ModelOptions, rows: int, width: int, storage: str, split: str) -> str | None:
