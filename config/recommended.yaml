@@ -62,8 +62,11 @@ encoder_options:
   nt: {shards: 4}
   enformer: {shards: 4}
 
-# An MLP on one-hot windows of 200,001 bp needs more than the default limit allows.
+# The widest cells (one-hot at 200,001 bp, Enformer on the meQTLs) exceed the default limit.
+# Each job asks only for what it needs.
 model_options:
+  xgboost: {max_mem_mb: 48000}
+  lightgbm: {max_mem_mb: 32000}
   mlp: {max_mem_mb: 64000}
 
 encoder_profile: true

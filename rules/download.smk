@@ -59,6 +59,6 @@ rule missing_file:
     conda:
         "../envs/data.yaml"
     params:
-        source=downloads.missing,
+        message=downloads.missing,
     shell:
-        "snpbench_step missing_file --source {params.source:q} 2> {log:q}"
+        "snpbench_step missing_file --message={params.message:q} 2> {log:q}"

@@ -43,6 +43,7 @@ rule gather:
 
 
 rule profile_encoder:
+    """Named by its fingerprint, so that a table of a narrowed run can hold no stale profile."""
     input:
         dataset=paths.DATA_RECORD,
         genome=plan.genome,
@@ -50,14 +51,13 @@ rule profile_encoder:
     output:
         paths.ENCODER_PROFILE,
     log:
-        "logs/profile/{tissue}/{encoder}.log",
+        "logs/profile/{tissue}/{encoder}/{fingerprint}.log",
     conda:
         plan.encoder_env
     resources:
         **needs.profile(),
     params:
         options=plan.encoder_options,
-        fingerprint=plan.features_fingerprint,
         data=subpath(input.dataset, parent=True),
         genome=subpath(input.genome, parent=True),
     shell:

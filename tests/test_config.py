@@ -16,7 +16,7 @@ TEXT = """\
 genomes: {g: g.fa}
 tissues:
   heart:
-    table: heart.tsv
+    table: Müller/heart.tsv
     genome: g
     lengths: [501, 2001]
 models: [svm, knn]

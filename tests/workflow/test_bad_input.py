@@ -38,6 +38,10 @@ def test_a_file_to_bring_is_named_with_its_origin_and_place(tmp_path):
     assert "in/heart.tsv is missing. Get it from the heart consortium" in ending
     assert "g.fa: no such file" in ending
 
+    (tmp_path / "g.fa").write_text(">1\nACGT\n")
+    status = project.status()
+    assert "in/heart.tsv is missing" in status and "g.fa" not in status
+
 
 def test_a_target_without_its_section_says_so(tmp_path):
     assert "needs a `predict:` section" in refusal(Project(tmp_path, CONFIG), "-n", "predict")

@@ -54,5 +54,7 @@ def test_the_report_and_case_study_see_through_the_cd4_leak(tmp_path, real, shar
         project.table("metrics").query("split == 'random' and model == 'knn'")["pcc"].item() > 0.6
     )
     assert not project.table("summary").query("split == 'chromosome_cv'")["beats_baseline"].any()
-    assert "CpG" in printed
-    assert len(list((tmp_path / "results/case_study").glob("*.png"))) >= 5
+    (verdict,) = project.table("verdicts").itertuples()
+    assert verdict.verdict == "no_winner" and verdict.locus_share > 0.8
+    assert "shared CpGs explain" in " ".join(printed.split())
+    assert len(list((tmp_path / "results/case_study").glob("*.png"))) >= 7

@@ -75,7 +75,8 @@ def test_kmer_differences_find_the_real_signal_in_dsqtls(tmp_path, real):
 
     svm = project.table("metrics").set_index("model").loc["svm"]
     assert svm["auroc"] >= 0.58 and svm["accuracy"] >= 0.55
-    assert project.table("summary").query("beats_baseline == True")["model"].tolist() == ["svm"]
+    (verdict,) = project.table("verdicts").itertuples()
+    assert (verdict.verdict, verdict.encoder, verdict.view) == ("winner", "kmer", "diff")
 
 
 def test_results_depend_on_the_rows_and_the_seed_alone(tmp_path, real):

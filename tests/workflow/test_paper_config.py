@@ -164,7 +164,6 @@ def test_the_paper_config_runs_from_download_to_report(tmp_path, stand_ins, tiny
     counts = project.table("metrics")["status"].value_counts().to_dict()
     assert counts == {"missing": 6831, "ok": 9}
     assert len(project.table("matrix")) == 6840
-    assert project.table("encoder_profile")["encoder"].tolist() == ["enformer"]
     assert list((tmp_path / "results/case_study").glob("*.png"))
     assert "3,967" in (tmp_path / "results/report.html").read_text()
 

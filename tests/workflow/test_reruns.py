@@ -70,7 +70,8 @@ def test_an_unchanged_config_runs_nothing(project):
 def test_how_a_job_runs_is_no_reason_to_rerun_it(project):
     project.config |= {"use_gpu": False, "cache_dir": "elsewhere"}
     project.config["encoder_options"]["lm"] |= {"batch_size": 3, "resources": {"mem_mb": 900}}
-    project.config["model_options"]["svm"]["threads"] = 2
+    project.config["model_options"]["svm"] |= {"threads": 2, "max_mem_mb": 9000}
+    project.config["genomes"]["g"] = {"path": "in/genome.fa.gz", "obtain": "the simulator"}
     assert project.scheduled() == (TABLES_AND_PLAN, set())
 
 
@@ -102,6 +103,34 @@ def test_one_more_view(project):
 def test_one_models_grid(project):
     project.config["model_options"]["svm"]["grid"]["C"] = [1, 10]
     assert project.scheduled() == (TABLES_AND_PLAN | {"fit_classical": 2}, runs(having="svm"))
+
+
+def test_a_raised_memory_limit_reruns_only_the_fits_that_it_lets_in(project):
+    project.config["model_options"]["svm"]["max_mem_mb"] = 1
+    # As on a first run, when the features' size is not known until they have been made.
+    for folder in ("features/a/101/kmer", "runs/sign/a/101/kmer"):
+        shutil.rmtree(project.folder / "results" / folder)
+    project.run("metrics", "--config", "only=encoder=kmer")
+    (refused,) = runs(having="kmer/diff/svm")
+    assert run_names(project.table("metrics").query("status == 'skipped'")) == {refused}
+    assert "max_mem_mb" in project.record(refused)["reason"]
+    assert project.scheduled("metrics", "--config", "only=encoder=kmer") == ({}, set())
+
+    project.config["model_options"]["svm"]["max_mem_mb"] = 5000
+    assert project.scheduled()[1] == {refused}
+
+
+def test_target_features_remakes_a_deleted_shard(project):
+    (project.folder / "results/features/a/101/kmer/variant/0-of-1.npz").unlink()
+    assert project.scheduled("features")[0] == {"embed": 1, "gather": 1, "features": 1}
+
+
+def test_stale_runs_are_pointed_out_when_snakemakes_record_is_lost(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert "--forcerun" not in project.run("-n")
+    project.config["tissues"]["a"]["filters"] = {"min_abs_slope": 0.1}
+    assert "--forcerun dataset" in project.run("-n")
+    assert project.scheduled("--forcerun", "dataset")[1] == runs()
 
 
 def test_a_changed_filter(project):

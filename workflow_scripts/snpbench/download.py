@@ -13,7 +13,6 @@ from typing import IO
 import requests
 import urllib3
 
-from snpbench.config.sources import Source
 from snpbench.errors import UserError, suggest
 from snpbench.storage import atomic, sha256_of
 
@@ -130,6 +129,6 @@ def _find(member: str, names: list[str], archive: Path) -> str:
     raise UserError(f'{archive} has no member "{member}". {suggest(member, names)}')
 
 
-def explain_missing(source: Source) -> None:
+def explain_missing(message: str) -> None:
     """Stop with what the user must bring, from where, and where to put it."""
-    raise UserError(source.missing_message())
+    raise UserError(message)

@@ -11,8 +11,9 @@ from snpbench.config.base import Strict
 from snpbench.config.runs import NO_ENCODER, Run
 from snpbench.config.settings import Settings
 from snpbench.config.sources import Source, sources_in
-from snpbench.paths import SIMULATED
-from snpbench.storage import digest, sha256_of, write_text
+from snpbench.models.cost import refusal, size_of
+from snpbench.paths import FEATURES, SIMULATED
+from snpbench.storage import digest, read_json, sha256_of, write_text
 from snpbench.versions import STAGE_VERSIONS
 
 _REMEMBERED = Path(".snakemake", "snpbench", "sha256")
@@ -60,13 +61,22 @@ class Fingerprints:
         self.split = cache(self._split)
         self.encoder = cache(self._encoder)
         self.model = cache(self._model)
+        self._options = cache(settings.model)
 
     def run(self, run: Run) -> str:
         encoder = None if run.encoder == NO_ENCODER else self.encoder(run.encoder)
-        return digest([run.name, self.split(run.tissue, run.split), encoder, self.model(run.model)])
+        upstream = [self.split(run.tissue, run.split), encoder, self.model(run.model)]
+        return digest([run.name, *upstream, self._refused(run)])
 
     def features(self, tissue: str, encoder: str) -> str:
         return digest([self.dataset(tissue), self.encoder(encoder)])
+
+    def _refused(self, run: Run) -> bool:
+        """In place of the size limits, so that raising one reruns only the fits that it lets in."""
+        features = Path(run.fill(FEATURES))
+        if not features.exists():
+            return False
+        return bool(refusal(self._options(run.model), *size_of(read_json(features)), run.split))
 
     def _genome(self, name: str) -> str:
         source: Source = self._settings.genomes[name]
@@ -86,6 +96,6 @@ class Fingerprints:
         return digest([STAGE_VERSIONS["embed"], options.deciding(), files])
 
     def _model(self, name: str) -> str:
-        options = self._settings.model(name)
+        options = self._options(name)
         files = [*map(content_hash, options.local_files())]
         return digest([STAGE_VERSIONS["fit"], options.deciding(), files])

@@ -20,7 +20,7 @@ def all_runs(settings: Settings) -> list[Run]:
         for name, tissue in settings.tissues.items()
         for task, length, method, split, seed in product(
             dict.fromkeys(tissue.tasks),
-            sorted(set(tissue.lengths)),
+            tissue.lengths,
             methods,
             settings.splits,
             settings.seeds,

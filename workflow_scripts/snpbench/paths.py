@@ -29,7 +29,7 @@ FIGURES = f"{RESULTS}/figures"
 REPORT = f"{RESULTS}/report.html"
 VERDICT = f"{RESULTS}/verdict.txt"
 
-ENCODER_PROFILE = f"{RESULTS}/profile/{{tissue}}/{{encoder}}.json"
+ENCODER_PROFILE = f"{RESULTS}/profile/{{tissue}}/{{encoder}}/{{fingerprint}}.json"
 PROFILE_TABLE = f"{TABLES}/encoder_profile.tsv"
 
 CASE_STUDY = f"{RESULTS}/case_study"

@@ -9,6 +9,7 @@ import pandas as pd
 from snpbench import paths
 from snpbench.config.runs import NO_ENCODER, Run
 from snpbench.config.settings import Settings
+from snpbench.config.sources import sources_in
 from snpbench.encoders.pending import passes_to_do
 from snpbench.evaluation.collect import outcome_of
 from snpbench.fingerprints import Fingerprints
@@ -44,7 +45,9 @@ def status(
         if state == "failed"
     ]
     _print_list("Failed", failures, limit)
-    others = [log for log in unfinished_logs() if _blocks_runs(log, active)]
+    others = [log for log in unfinished_logs() if _blocks_runs(log, settings, active)]
+    to_bring = (source.missing_message() for source in sources_in(settings) if source.missing)
+    _print_list("Missing files", list(dict.fromkeys(to_bring)), None)
     _print_list("Other failed steps", [f"{x.message}\n    log:   {x.path}" for x in others], limit)
     _print_list("Forward passes still to do", _passes(settings, runs), None)
     return 0
@@ -61,9 +64,19 @@ def _state(run: Run, fingerprint: str, active: bool) -> tuple[str, str]:
     return "running" if active and log.state == "open" else "failed", log.message
 
 
-def _blocks_runs(log: JobLog, active: bool) -> bool:
-    is_run = log.path.is_relative_to(Path(paths.LOGS, "runs"))
-    return not is_run and not (active and log.state == "open")
+def _blocks_runs(log: JobLog, settings: Settings, active: bool) -> bool:
+    """Whether this is the failure of a step, other than a fit, that the config still asks for."""
+    match log.path.with_suffix("").parts[1:]:
+        case ("runs", *_) | ("download", "missing", _):
+            current = False
+        case ("embed", tissue, _, encoder, _, shard):
+            current = tissue in settings.tissues and encoder in settings.encoders
+            current = current and shard.endswith(f"-of-{settings.encoder(encoder).shards}")
+        case ("data" | "splits" | "embed" | "profile", tissue, *_):
+            current = tissue in settings.tissues
+        case _:
+            current = True
+    return current and not (active and log.state == "open")
 
 
 def _print_grid(states: dict[Run, str], settings: Settings) -> None:

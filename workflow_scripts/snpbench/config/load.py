@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from snpbench.bundle import ROOT
 from snpbench.config.settings import Settings
 from snpbench.errors import UserError, suggest
+from snpbench.text import encoding_of
 
 OWN_CONFIG = Path("snpbench.yaml")
 _LOOKS_LIKE_A_SPACE = (
@@ -43,9 +43,10 @@ def find_config() -> Path:
 def read_config(path: Path) -> dict[str, Any]:
     """The keys and values of a YAML or JSON file, unchecked."""
     try:
-        text = str(from_bytes(path.read_bytes()).best() or "")
+        raw = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path}: cannot read the config: {error.strerror}.") from None
+    text = raw.decode(encoding_of(raw), "replace")
     try:
         given = yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:

@@ -24,7 +24,7 @@ class Source(Strict):
     """The file to take from the tar or zip archive at `url`."""
     sha256: Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")] | None = None
     """Checksum of the file at `url`."""
-    obtain: str | None = None
+    obtain: str | None = Field(default=None, exclude=True)  # so that rewording it reruns nothing
     """Where to get the file at `path`; shown when it is missing."""
 
     @model_validator(mode="before")

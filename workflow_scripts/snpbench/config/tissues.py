@@ -2,7 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    model_validator,
+)
 
 from snpbench.config.base import Length, Name, Strict, Task, as_list
 from snpbench.config.sources import Source, Sources
@@ -34,6 +40,10 @@ Columns = Annotated[dict[str, str | None], AfterValidator(known_columns)]
 OneOrMore = (BeforeValidator(as_list), AfterValidator(_once_each), Field(min_length=1))
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Chromosomes = Annotated[list[str], *OneOrMore]
+
+
+def _ascending(lengths: list[int]) -> list[int]:
+    return sorted(set(lengths))
 
 
 class Filters(Strict):
@@ -70,7 +80,7 @@ class Dataset(Strict):
     """A name under `genomes`."""
     anchor: Literal["tss", "cpg", "variant"] = "tss"
     """What each window is centred on."""
-    lengths: Annotated[list[Length], *OneOrMore] = [2001]
+    lengths: Annotated[list[Length], *OneOrMore, AfterValidator(_ascending)] = [2001]
     """Window lengths in bp; odd."""
     length_sets: Literal["disjoint", "matched"] = "disjoint"
     """`disjoint`: a row belongs to the shortest length that holds it. `matched`: every length

@@ -15,7 +15,7 @@ from snpbench.data.rows import KEY, rows_at
 from snpbench.data.selection import KNOWN_WHERE_GIVEN, select
 from snpbench.data.stream import QtlStream
 from snpbench.errors import UserError
-from snpbench.storage import write_json, write_parquet, write_tsv
+from snpbench.storage import sha256_of, write_json, write_parquet, write_tsv
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,9 @@ class Built:
     def write(self, out: Path) -> None:
         write_parquet(out / "variants.parquet", self.variants)
         write_tsv(out / "dropped.tsv", self.ledger.table())
-        write_json(out / "dataset.json", self.record)
+        # Snakemake judges a small input by its checksum, so this file must change with the rows.
+        rows = sha256_of(out / "variants.parquet")
+        write_json(out / "dataset.json", {**self.record, "variants_sha256": rows})
 
 
 def write_dataset(tissue: str, settings: Dataset, genome: Path, out: Path) -> None:

@@ -1,7 +1,6 @@
 """Opening a user's files."""
 
 import gzip
-import math
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,11 +11,10 @@ from typing import IO, TextIO, cast
 from snpbench.config.base import as_list
 from snpbench.config.sources import Source
 from snpbench.errors import UserError
+from snpbench.text import encoding_of
 
 GZIP_MAGIC = b"\x1f\x8b"
 MAX_LINE = 2**22
-
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]  # in order of preference
 
 
 def existing_files(sources: Source | list[Source], key: str) -> list[Path]:
@@ -65,16 +63,11 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
     """A plain or gzip text file, with no byte-order mark and with `\\n` as its line end."""
-    from charset_normalizer import from_bytes
-
     with open_bytes(path) as stream:
         head = stream.read(2**16)
         whole_lines = head[: head.rfind(b"\n") // 2 * 2] or head
-        # No threshold: a table of IDs and numbers is unlike any language.
-        fitting = from_bytes(whole_lines, threshold=math.inf, cp_isolation=_ENCODINGS)
-        encoding = min((fit.encoding for fit in fitting), key=_ENCODINGS.index)
         stream.seek(0)
-        yield TextIOWrapper(stream, encoding.replace("utf_8", "utf_8_sig"), "replace")
+        yield TextIOWrapper(stream, encoding_of(whole_lines), "replace")
 
 
 def blocks_of(text: TextIO, path: Path) -> Iterator[str]:

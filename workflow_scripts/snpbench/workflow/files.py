@@ -59,7 +59,7 @@ class Downloads:
         return self._members[wildcards.member]
 
     def missing(self, wildcards: Any) -> str:
-        return self._missing[wildcards.key].as_json()
+        return self._missing[wildcards.key].missing_message()
 
     def encoder(self, wildcards: Any, output: Any) -> str:
         return self._weights[output[0]].as_json()

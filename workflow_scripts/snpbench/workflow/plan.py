@@ -87,7 +87,8 @@ class Plan:
 
     def shards(self, wildcards: Any, pattern: str = paths.SHARD) -> list[str]:
         options = self.encoder(wildcards.encoder)
-        keys = {**wildcards, "part": options.part_of(wildcards.view), "shards": options.shards}
+        keys = {key: getattr(wildcards, key) for key in ("tissue", "length", "encoder")}
+        keys |= {"part": options.part_of(wildcards.view), "shards": options.shards}
         return [pattern.format(**keys, shard=shard) for shard in range(options.shards)]
 
     def new_shards(self, wildcards: Any) -> list[str]:

@@ -8,13 +8,12 @@ from snpbench.config.encoders import EncoderOptions
 from snpbench.config.models import OWN, ModelOptions
 from snpbench.config.runs import NO_ENCODER
 from snpbench.encoders.cost import embed_resources, threads_of
-from snpbench.models.cost import fit_resources
+from snpbench.models.cost import fit_resources, size_of
 from snpbench.storage import read_json
 from snpbench.workflow.plan import Plan
 
 Resource = Callable[..., int | str | None]
 
-SNAKEMAKE_MB = 150  # the Snakemake process that wraps every cluster job
 SMALL_FITS = "small_fits"
 # One-hot windows longer than this, and Enformer's vectors, make a classical fit slow.
 _LONGEST_SMALL_ONEHOT = 2001
@@ -35,7 +34,7 @@ def fixed(mem_mb: int, runtime: int) -> dict[str, Resource]:
 
 def _estimated(estimate: Callable[[Any, Any], dict[str, int]]) -> dict[str, Resource]:
     def mem_mb(wildcards: Any, input: Any, attempt: int) -> int:
-        return grow(estimate(wildcards, input)["mem_mb"] + SNAKEMAKE_MB, attempt)
+        return grow(estimate(wildcards, input)["mem_mb"], attempt)
 
     def runtime(wildcards: Any, input: Any, attempt: int) -> int:
         return grow(estimate(wildcards, input)["runtime"], attempt)
@@ -93,9 +92,9 @@ class Needs:
                 rows = read_json(Path(input.dataset))["rows_by_length"].get(wildcards.length, 0)
                 size = (rows, 0, "dense")
             else:
-                manifest = read_json(Path(input.features[0]))
-                size = (manifest["rows"], manifest["width"], manifest["storage"])
-            return fit_resources(self._plan.model(wildcards.model), *size, wildcards.split)
+                size = size_of(read_json(Path(input.features[0])))
+            options, on_gpu = self._plan.model(wildcards.model), self._plan.settings.use_gpu
+            return fit_resources(options, *size, wildcards.split, on_gpu)
 
         def gpus(wildcards: Any) -> int:
             return int(_on_gpu(self._plan.model(wildcards.model)))

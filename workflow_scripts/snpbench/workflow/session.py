@@ -18,8 +18,10 @@ from snpbench.config.load import find_config, read_config, validate
 from snpbench.config.settings import Settings
 from snpbench.config.sources import sources_in
 from snpbench.errors import UserError
-from snpbench.grid import selected_runs
+from snpbench.fingerprints import Fingerprints
+from snpbench.grid import all_runs, selected_runs
 from snpbench.joblogs import unfinished_logs
+from snpbench.storage import read_json
 
 _ERRORS_SHOWN = 5
 
@@ -38,6 +40,18 @@ class Session:
             messages = (s.missing_message() for s in sources_in(self.settings) if s.missing)
             for message in dict.fromkeys(messages):
                 logger.warning(message)
+            self._warn_if_history_is_lost()
+
+    def _warn_if_history_is_lost(self) -> None:
+        if any(Path(".snakemake", "metadata").glob("*")):
+            return
+        fingerprints = Fingerprints(self.settings)
+        made = (run for run in all_runs(self.settings) if Path(run.record).exists())
+        if any(read_json(Path(run.record))["fingerprint"] != fingerprints.run(run) for run in made):
+            logger.warning(
+                "Some runs are stale, and without its .snakemake/metadata folder Snakemake cannot "
+                "tell. Restore that folder, or add `--forcerun dataset` to make the runs again."
+            )
 
     def _read_settings(self, config: Mapping[str, Any]) -> Settings:
         files = self._workflow.config_settings.configfiles

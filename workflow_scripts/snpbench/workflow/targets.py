@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from snpbench import paths
@@ -13,8 +14,6 @@ from snpbench.storage import digest
 from snpbench.versions import STAGE_VERSIONS
 from snpbench.workflow.files import encoder_inputs, inputs_of, is_fetched
 from snpbench.workflow.plan import Plan
-
-paths.PREDICTIONS = f"{paths.PREDICT}/predictions.tsv"
 
 
 def _distinct(files: Iterable[str]) -> list[str]:
@@ -33,6 +32,7 @@ class Targets:
         self._selected = selected_runs(settings)
         self._wanted = [] if settings.existing_only else self._selected
         self._encoded = [run for run in self._selected if run.encoder != NO_ENCODER]
+        self._profiled_tissue = next(iter(settings.tissues))
         self._encoders = _distinct(run.encoder for run in self._encoded)
 
     def all(self, wildcards: Any) -> list[str]:
@@ -53,7 +53,11 @@ class Targets:
         return _distinct(run.fill(paths.DATA_RECORD) for run in self._selected)
 
     def features(self, wildcards: Any) -> list[str]:
-        return _distinct(run.fill(paths.FEATURES) for run in self._encoded)
+        views = {
+            run.fill(paths.FEATURES): SimpleNamespace(**run._asdict()) for run in self._encoded
+        }
+        # The shards too: Snakemake would not miss one behind an index that exists.
+        return [*views, *_distinct(f for keys in views.values() for f in self._plan.shards(keys))]
 
     def runs(self, wildcards: Any) -> list[str]:
         return [file for run in self._wanted for file in (run.record, run.predictions)]
@@ -66,7 +70,8 @@ class Targets:
         return digest([STAGE_VERSIONS["tables"], fingerprints, _stamps(others)])
 
     def profiles(self, wildcards: Any) -> list[str]:
-        return [] if self._settings.existing_only else self._profiles_of(self._encoders)
+        wanted = any(run.tissue == self._profiled_tissue for run in self._wanted)
+        return self._profiles_of(self._encoders) if wanted else []
 
     def other_profiles(self, wildcards: Any) -> list[str]:
         every = self._profiles_of(self._settings.encoders)
@@ -76,10 +81,11 @@ class Targets:
         return digest(_stamps(self.other_profiles(wildcards)))
 
     def report_extras(self, wildcards: Any) -> list[str]:
-        wants_profile = self._settings.encoder_profile and self.profiles(wildcards)
-        return [paths.PROFILE_TABLE] * bool(wants_profile) + [paths.CASE_STUDY] * self._wants(
-            "case_study"
-        )
+        wanted = {
+            paths.PROFILE_TABLE: self._settings.encoder_profile,
+            paths.CASE_STUDY: self._wants("case_study"),
+        }
+        return [file for file, is_wanted in wanted.items() if is_wanted]
 
     def other_extras_state(self, wildcards: Any) -> str:
         inputs = self.report_extras(wildcards)
@@ -116,6 +122,11 @@ class Targets:
         return bool(getattr(self._settings, section)) and self._run_of(section) in self._wanted
 
     def _profiles_of(self, encoders: list[str]) -> list[str]:
-        tissue = next(iter(self._settings.tissues))
+        tissue, fingerprint = self._profiled_tissue, self._plan.fingerprints.features
         runnable = (name for name in encoders if self._plan.encoder(name).kind != "precomputed")
-        return [paths.ENCODER_PROFILE.format(tissue=tissue, encoder=name) for name in runnable]
+        return [
+            paths.ENCODER_PROFILE.format(
+                tissue=tissue, encoder=name, fingerprint=fingerprint(tissue, name)
+            )
+            for name in runnable
+        ]
