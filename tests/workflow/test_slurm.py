@@ -19,22 +19,16 @@ PROFILE = [
     *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
 ]
 
-HUNGRY = '''
-import os, time
+HUNGRY = """
+import time
 from sklearn.dummy import DummyRegressor
 
 class Hungry(DummyRegressor):
-    """Takes a little more memory than the first attempt was given."""
-
     def fit(self, X, y):
-        given = int(os.environ["SLURM_MEM_PER_NODE"])
-        with open("memory.txt", "a") as file:
-            print(given, file=file)
-        first = int(open("memory.txt").readline())
-        ballast = b"x" * (first * 2**20 * 11 // 10)
-        time.sleep(10 if given == first else 0)
+        ballast = b"x" * {megabytes} * 2**20
+        time.sleep(4)  # Slurm looks once a second
         return super().fit(X, y)
-'''
+"""
 
 
 @pytest.fixture(scope="module")
@@ -112,8 +106,10 @@ def test_a_job_killed_for_memory_is_retried_and_a_failure_stops_only_its_group(
         {"encoder": "hyenadna", "model": ["svm", "mlp", "hungry"]},
     ]
     project = on_cluster(tmp_path, config, cluster)
-    (tmp_path / "hungry.py").write_text(HUNGRY)
     project.run("features")
+    plan = project.run("-n", "metrics", "--config", "only=model=hungry")
+    asked = int(re.search(r"rule fit_classical:.*?mem_mb=(\d+)", plan, re.DOTALL)[1])
+    (tmp_path / "hungry.py").write_text(HUNGRY.format(megabytes=asked))
     (shard,) = tmp_path.glob("results/features/cd4/4001/kmer/window/*.npz")
     whole, stamp = shard.read_bytes(), shard.stat()
 
@@ -122,12 +118,14 @@ def test_a_job_killed_for_memory_is_retried_and_a_failure_stops_only_its_group(
         os.utime(shard, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
 
     rewrite(whole[:100])
-    project.run(*PROFILE, "--retries", "1", fails=True)
+    project.run("metrics", *PROFILE, "--retries", "1", fails=True)
 
-    first, *later = map(int, (tmp_path / "memory.txt").read_text().split())
-    assert later[-1] == 2 * first
     jobs = slurm_jobs(project)
-    assert sorted(jobs.query("rule == 'fit_classical'")["JobState"] == "COMPLETED") == [False, True]
+    hungry = jobs.query("rule == 'fit_classical'")
+    attempts = dict(zip(hungry["MinMemoryNode"], hungry["JobState"] == "COMPLETED", strict=True))
+    assert attempts == {f"{asked}M": False, f"{2 * asked}M": True}
+    logs = "".join(log.read_text() for log in tmp_path.glob(".snakemake/slurm_logs/**/*.log"))
+    assert "exceeded memory limit" in logs.lower()
     assert set(jobs["Partition"]) == {"cpu"} and set(jobs["gpus"]) == {""}
 
     broken = "slope/cd4/4001/kmer/ref/knn/random/17"
