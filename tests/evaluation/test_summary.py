@@ -5,6 +5,7 @@ from scipy import stats
 from made_up_results import settings_for, write_runs, write_tables
 from snpbench import paths
 from snpbench.errors import UserError
+from snpbench.evaluation.comparisons import paper_t_test
 from snpbench.evaluation.summary import write_summary
 from snpbench.grid import all_runs
 from snpbench.storage import read_parquet, write_parquet
@@ -68,6 +69,31 @@ def test_the_papers_t_test_equals_scipys(store):
     runs = store.table("metrics").query("length == 101 and encoder != 'none'")
     expected = stats.ttest_ind(runs[runs.split == row.a].pcc, runs[runs.split == row.b].pcc)
     assert (row.paper_t, row.paper_p) == pytest.approx((expected.statistic, expected.pvalue))
+
+
+def test_an_undefined_auroc_is_not_a_zero_in_the_t_test():
+    runs = pd.DataFrame({"split": [*"aaabb"], "auroc": [0.5, 0.6, None, 0.7, 0.9]})
+    expected = stats.ttest_ind([0.5, 0.6], [0.7, 0.9])
+    assert paper_t_test(runs, "auroc", "a", "b") == pytest.approx(tuple(expected))
+
+
+def test_labels_mark_just_the_rows_that_they_apply_to(tmp_path):
+    settings = settings_for(
+        {"real": {"tasks": ["sign"]}, "fake": {"tasks": ["sign"], "simulated": True}},
+        encoders=["onehot", "kmer", "gpn"],
+        encoder_options={"gpn": {"weights": "random"}},
+        models=["svm"],
+        splits=["chromosome_cv"],
+    )
+    store = write_tables(tmp_path, settings)
+    pairs, leakage = store.table("comparisons"), store.table("leakage")
+    assert list(pairs.untrained) == list(pairs.b == "gpn")
+    assert list(leakage.untrained) == list(leakage.encoder == "gpn")
+    means = store.table("averages").set_index("level")
+    assert list(means.simulated[["real", "fake", "all"]]) == [False, True, True]
+    assert list(means.untrained[["kmer", "gpn", "all"]]) == [False, True, True]
+    flat = store.table("summary").query("note == 'constant prediction'")
+    assert set(flat.model) == {"constant", "anchor_mean"}
 
 
 def test_averages_are_means_of_cells(store):

@@ -47,6 +47,10 @@ def _grouped(cells: Cells, keys: Iterable[str]) -> dict[tuple[Any, ...], dict[Ce
     return groups
 
 
+def _labels(cells: list[Scored]) -> Row:
+    return {name: any(cell.columns[name] for cell in cells) for name in ("simulated", "untrained")}
+
+
 class _Contrast(NamedTuple):
     columns: Row
     a: Estimate
@@ -101,6 +105,7 @@ def _contrasts(cells: Cells, factor: str, matched_lengths: bool) -> Iterator[_Co
             unpaired = "" if same_seeds else "some seeds are missing on one side"
         columns = {"factor": factor, "a": a, "b": b, "n_cells": len(pairs)}
         columns |= {"paired": not unpaired, "note": unpaired or note}
+        columns |= _labels([cell for pair in pairs for cell in pair])
         testable = min(first.blocks, second.blocks) >= MIN_BLOCKS and not any(
             cell.untestable == RARE_CLASS for pair in pairs for cell in pair
         )
@@ -126,7 +131,9 @@ def _tested(contrasts: list[_Contrast], metric: str, bootstrap: Bootstrap) -> It
 
 def paper_t_test(runs: pd.DataFrame, metric: str, a: str, b: str) -> tuple[float, float]:
     """The paper's two-sided t-test between two splits, which takes runs to be independent."""
-    first, second = (runs.loc[runs["split"] == split, metric].fillna(0) for split in (a, b))
+    # A constant's correlation counts as 0. An AUROC is empty only when it is undefined.
+    scores = runs[metric].fillna(0) if metric == "pcc" else runs[metric]
+    first, second = (scores[runs["split"] == split].dropna() for split in (a, b))
     if min(len(first), len(second)) < 2 or max(first.nunique(), second.nunique()) < 2:
         return np.nan, np.nan
     with warnings.catch_warnings():
@@ -154,5 +161,5 @@ def average(cells: Cells, settings: Settings) -> Iterator[Row]:
                 **{"metric": MAIN_METRIC[task], "estimate": score.value},
                 **{"ci_low": bound[0], "ci_high": bound[1]},
                 "baseline": np.mean([cell.columns.get("baseline", np.nan) for cell in members]),
-                **{"n_cells": len(members), "n_blocks": score.blocks},
+                **{"n_cells": len(members), "n_blocks": score.blocks, **_labels(members)},
             }

@@ -58,7 +58,7 @@ def judge(
 ) -> dict[Method, Scored]:
     """Score each cell from its runs by seed, and fill in its columns of summary.tsv.
 
-    `unfinished_seeds` are those for which some baseline is missing or stale.
+    `unfinished_seeds` are those for which some baseline is absent or stale.
     """
     cells = {
         method: _join_seeds(method, runs, metric, unfinished_seeds, rare_class) for method in runs

@@ -17,7 +17,7 @@ from snpbench.storage import read_parquet, write_tsv
 
 COLUMNS = [
     *("tissue", "length", "split", "encoder", "view", "span", "centred_on", "n_seeds", "n_test"),
-    *("anchor_in_training", "snp_in_training", "window_in_training", "simulated"),
+    *("anchor_in_training", "snp_in_training", "window_in_training", "simulated", "untrained"),
 ]
 
 
@@ -85,5 +85,6 @@ def _rows_of(
         }
         for (name, seen_as), (span, centre) in windows.items():
             window = {"encoder": name, "view": seen_as, "span": span, "centred_on": centre}
+            window["untrained"] = name != NO_ENCODER and settings.encoder(name).untrained
             overlap = (distances[centre] < span).mean() if span else np.nan
             yield keys | shared | window | {"window_in_training": overlap}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from snpbench.config.models import BASELINES
 from snpbench.config.runs import CELL_KEYS, NO_ENCODER, RUN_KEYS, Run
 from snpbench.config.settings import Settings
 from snpbench.data.rows import KEY, bare_chroms
@@ -15,7 +16,7 @@ from snpbench.evaluation.bootstrap import Bootstrap
 from snpbench.evaluation.comparisons import CellKey, average, compare
 from snpbench.evaluation.family import MIN_BLOCKS_OF_A_CLASS, Method, Scored, judge
 from snpbench.evaluation.jackknife import Estimate, jackknife
-from snpbench.evaluation.metrics import MAIN_METRIC
+from snpbench.evaluation.metrics import MAIN_METRIC, is_constant
 from snpbench.evaluation.results import Results
 from snpbench.storage import write_tsv
 
@@ -108,21 +109,13 @@ def write_summary(settings: Settings, results: Path) -> None:
         tables["summary"] += [key._asdict() | cell.columns for key, cell in cells.items()]
         cells = {key: cell for key, cell in cells.items() if key.encoder != NO_ENCODER}
         fitted = done[done["encoder"] != NO_ENCODER]
-        tables["comparisons"] += [
-            row | _labels(fitted[fitted["tissue"] == row["tissue"]])
-            for row in compare(cells, fitted, settings)
-        ]
-        labels = {"anchor": anchor} | _labels(fitted)
-        tables["averages"] += [row | labels for row in average(cells, settings)]
+        tables["comparisons"] += compare(cells, fitted, settings)
+        tables["averages"] += [row | {"anchor": anchor} for row in average(cells, settings)]
     for name, columns in COLUMNS.items():
         table = pd.DataFrame(tables[name], columns=columns)
         if "length" in table:
             table = table.astype({"length": "Int64"})
         write_tsv(store.table_path(name), table)
-
-
-def _labels(runs: pd.DataFrame) -> dict[str, bool]:
-    return {label: bool(runs[label].any()) for label in ("simulated", "untrained")}
 
 
 def _score_family(
@@ -133,21 +126,27 @@ def _score_family(
     done = family[family["status"] == "ok"]
     estimates: dict[Method, dict[int, Estimate]] = defaultdict(dict)
     holds_class = np.zeros((2, blocks.count), dtype=bool)
+    varying: set[Method] = set()
     for run in runs_in(done):
         predictions = store.predictions(run)
         block = blocks.of(run, predictions)
         truth, predicted = (predictions[name].to_numpy(float) for name in ("truth", "prediction"))
         holds_class[(truth > 0).astype(int), block] = True
         fold = predictions["fold"].to_numpy()
+        method = Method(run.encoder, run.view, run.model)
         if estimate := jackknife(metric, truth, predicted, fold, block, blocks.count):
-            estimates[Method(run.encoder, run.view, run.model)][run.seed] = estimate
+            estimates[method][run.seed] = estimate
+        if not all(is_constant(predicted[fold == number]) for number in np.unique(fold)):
+            varying.add(method)
 
-    unfinished = (family["encoder"] == NO_ENCODER) & family["status"].isin(["missing", "stale"])
+    # Counted, since a baseline that the grid lacks has no line to say so.
+    finished = (family["encoder"] == NO_ENCODER) & family["status"].isin(["ok", "skipped"])
+    baselines = finished.groupby(family["seed"]).sum()
     cells = judge(
         estimates,
         metric,
         Bootstrap.for_splits(settings.statistics, split),
-        unfinished_seeds=set(family.loc[unfinished, "seed"]),
+        unfinished_seeds=set(baselines.index[baselines < len(BASELINES)]),
         rare_class=task == "sign" and holds_class.sum(axis=1).min() < MIN_BLOCKS_OF_A_CLASS,
     )
     records = defaultdict(list)
@@ -157,7 +156,7 @@ def _score_family(
         used = [record for record in records[method] if record["seed"] in cell.seeds]
         notes = [
             cell.untestable,
-            "constant prediction" if all(pd.isna(record[metric]) for record in used) else "",
+            "" if method in varying else "constant prediction",
             f"{len(used)} of {len(settings.seeds)} seeds" * (len(used) < len(settings.seeds)),
         ]
         cell.columns |= {label: used[0][label] for label in ("simulated", "untrained")}
