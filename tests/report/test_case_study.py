@@ -8,6 +8,8 @@ from scipy.stats import spearmanr
 
 from snpbench import paths
 from snpbench.report.case_study import write_case_study
+from snpbench.report.findings import Findings
+from snpbench.report.page import _case_study
 from snpbench.storage import read_json, read_parquet, write_parquet
 
 
@@ -18,7 +20,15 @@ def numbers(store, name):
 def test_every_panel_is_drawn_when_all_is_configured(full):
     record = read_json(full[1].folder / "case_study/case_study.json")
     assert len(record["figures"]) == 7
-    assert record["notes"] == []
+    (note,) = record["notes"]
+    assert "not been shown to beat the baselines" in note
+
+
+def test_the_page_leaves_out_a_case_study_of_other_settings(full):
+    settings, store = full
+    assert _case_study(Findings(settings, store))
+    other = settings.case_study.model_copy(update={"cutoff": 0.2})
+    assert not _case_study(Findings(settings.model_copy(update={"case_study": other}), store))
 
 
 def test_shuffled_states_are_joined_to_their_own_rows(full):
@@ -75,5 +85,5 @@ def test_a_panel_that_cannot_be_drawn_is_left_out_with_a_note(
 
     record = read_json(results / "case_study/case_study.json")
     assert note in " ".join(record["notes"])
-    assert len(record["figures"]) + len(record["notes"]) == 7
+    assert len(record["figures"]) + sum("left out" in note for note in record["notes"]) == 7
     assert not (results / "case_study/enrichment.png").exists()

@@ -6,10 +6,13 @@ import pytest
 from scipy import stats
 
 from made_up_results import settings_for, write_tables
+from snpbench.evaluation.results import Results
 from snpbench.report import methods, published
+from snpbench.report.data_figures import MEASURES, TRAITS, profile_plates
 from snpbench.report.findings import Findings
 from snpbench.report.page import write_report
 from snpbench.report.style import Plate, encoder_colours, new_figure
+from snpbench.storage import write_tsv
 
 QUIET_BROWSER = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -65,6 +68,9 @@ def test_the_page_sorts_and_filters_offline_and_keeps_names_as_text(full, requir
         board.locator("input").fill(awkward)
         assert board.get_by_role("status").inner_text() == "No row matches."
 
+        board = page.locator("#leakage")
+        board.locator("select[name=encoder]").select_option("hyenadna (untrained)")
+        assert set(column("Encoder")) == {"hyenadna (untrained)"}
         for other in ("#comparisons", "#leakage"):
             assert page.locator(f"{other} tbody tr").count()
         assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
@@ -133,6 +139,15 @@ def test_one_run_or_none_still_gives_a_page(tmp_path, finished, plates):
     assert f"Of 4 runs: {4 - len(finished)} missing." in (tmp_path / "verdict.txt").read_text()
     assert ("The dataset of liver is missing" in page) == (not finished)
     assert [seen["faults"] for seen in plates.values() if seen["faults"]] == []
+
+
+@pytest.mark.parametrize("profiled", [[], [("gpn", True), ("nt", False)]])
+def test_a_profile_that_is_empty_or_of_other_weights_is_left_out(tmp_path, profiled):
+    store = Results(tmp_path)
+    table = pd.DataFrame(profiled, columns=["encoder", "untrained"])
+    table = table.reindex(columns=[*table, *MEASURES, *TRAITS])
+    write_tsv(store.table_path("encoder_profile"), table)
+    assert list(profile_plates(Findings(settings_for(encoders=["gpn"]), store))) == []
 
 
 def test_methods_follow_the_config():

@@ -1,8 +1,11 @@
 import pytest
 
 from made_up_results import settings_for, write_tables
-from snpbench.report.findings import Findings
+from snpbench.evaluation.summary import write_summary
+from snpbench.report.findings import Findings, where
+from snpbench.report.page import _answer
 from snpbench.report.verdicts import verdict_on
+from snpbench.storage import read_json, write_json, write_tsv
 
 
 def verdict(folder, settings, **how):
@@ -44,6 +47,7 @@ def test_the_locus_share_is_the_lookups_part_of_the_gain_over_chance(tmp_path):
         (["chromosome_cv"], {"svm": "stale", "knn": "stale"}, "incomplete", "without only="),
         (["chromosome"], {"svm": "skipped", "knn": "skipped"}, "incomplete", "reason: made up"),
         (["chromosome_cv"], {"knn": "missing"}, "winner", "leaves out 2 missing or stale runs"),
+        (["chromosome_cv"], {"knn": "skipped"}, "winner", "nothing of 2 skipped runs"),
         (["chromosome", "chromosome_cv"], {}, "winner", "not clearly better than"),
     ],
 )
@@ -69,3 +73,61 @@ def test_a_doubtful_winner_comes_with_its_cautions(tmp_path):
     text = verdict(tmp_path, settings, skill=lambda run: 0.8)["text"]
     for caution in ("gpn (untrained)", "never sees the ALT allele", "look for a leak"):
         assert caution in text
+
+
+@pytest.mark.parametrize("absent", [{"encoder": "none"}, {"model": "substitution"}])
+def test_nothing_beats_baselines_that_the_grid_lacks(tmp_path, absent):
+    settings = settings_for(splits=["chromosome_cv"])
+    store = write_tables(tmp_path, settings, skill=lambda run: 0.8)
+    metrics = store.table("metrics")
+    write_tsv(store.table_path("metrics"), metrics.drop(where(metrics, **absent).index))
+    write_summary(settings, tmp_path)
+    assert not store.table("summary").beats_baseline.any()
+
+
+def test_a_verdict_from_the_weaker_split_is_provisional(tmp_path):
+    row = verdict(
+        tmp_path,
+        settings_for(splits=["chromosome_cv", "chromosome"]),
+        status=lambda run: "missing" if run.split == "chromosome_cv" else "ok",
+    )
+    assert "leaves out 4 missing or stale runs" in row["text"]
+    assert "get scores under chromosome_cv" in row["text"]
+
+
+@pytest.mark.parametrize(
+    ("skill", "said"), [(0.8, "could explain"), (-0.8, "no better than chance")]
+)
+def test_the_locus_is_not_blamed_without_evidence(tmp_path, skill, said):
+    settings = settings_for(splits=["random"])
+    assert said in verdict(tmp_path, settings, skill=lambda run: skill, size=(200, 3))["text"]
+
+
+def test_the_first_sentence_labels_its_winner_and_counts_the_tests(tmp_path):
+    settings = settings_for(
+        {"liver": {}, "lung": {}},
+        encoders=["gpn"],
+        encoder_options={"gpn": {"weights": "random"}},
+        splits=["chromosome_cv"],
+    )
+    store = write_tables(tmp_path, settings, skill=lambda run: 0.8 * (run.tissue == "liver"))
+    findings = Findings(settings, store)
+    verdicts = [verdict_on(findings, problem) for problem in findings.problems]
+    assert _answer(findings, verdicts) == (
+        "gpn (untrained) beats the baselines on unseen chromosomes in 1 of 2 tests."
+    )
+    verdicts[0].numbers["p_adjusted"] = 0.03
+    assert "no win would survive" in _answer(findings, verdicts)
+
+
+@pytest.mark.parametrize("passes_run", [0, 50])
+def test_an_encoder_is_called_cheap_only_if_it_was_timed(tmp_path, passes_run):
+    settings = settings_for(models=["svm"], splits=["chromosome_cv"])
+    store = write_tables(tmp_path, settings, skill=lambda run: 0.8)
+    findings = Findings(settings, store)
+    best = verdict_on(findings, findings.problems[0]).numbers["encoder"]
+    for path in tmp_path.glob("features/**/pair.json"):
+        change = {"seconds": 1e6} if path.parent.name == best else {"passes_run": passes_run}
+        write_json(path, read_json(path) | change)
+    text = verdict_on(Findings(settings, store), findings.problems[0]).row()["text"]
+    assert ("half the cost" in text) == bool(passes_run)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from snpbench import paths
-from snpbench.config.runs import Run
+from snpbench.config.runs import CELL_KEYS, Run
 from snpbench.config.settings import Settings
 from snpbench.data.rows import KEY
 from snpbench.errors import UserError
@@ -14,7 +14,7 @@ from snpbench.evaluation.results import Results
 from snpbench.evaluation.summary import out_of_date
 from snpbench.report import case_annotation, case_panels, style
 from snpbench.report.case_panels import Case, LeftOut
-from snpbench.report.findings import HELD_OUT_SPLITS, Findings
+from snpbench.report.findings import HELD_OUT_SPLITS, Findings, where
 from snpbench.storage import read_parquet, write_json
 
 log = logging.getLogger(__name__)
@@ -59,6 +59,12 @@ def write_case_study(
             f"This run uses the {run.split} split, whose test rows can lie near training rows. "
             "Its panels may show what the model remembers; the verdict says whether it generalises."
         )
+    cell = where(findings.summary, **{key: getattr(run, key) for key in CELL_KEYS})
+    if len(cell) and not cell["beats_baseline"].any():
+        notes.append(
+            "This cell has not been shown to beat the baselines, so its predictions, and the gene "
+            "sets that they select, may say nothing of the variants."
+        )
     with style.house_style():
         for title, draw in _PANELS.items():
             try:
@@ -67,7 +73,7 @@ def write_case_study(
                 notes.append(f"{title} is left out: {reason}")
     for note in notes:
         log.info(note)
-    identity = {"run": run.name, "fingerprint": record["fingerprint"]}
+    identity = {"run": run.name, "fingerprint": findings.case_study_fingerprint()}
     write_json(folder / "case_study.json", identity | {"figures": figures, "notes": notes})
 
 

@@ -94,7 +94,9 @@ def profile_table(findings: Findings) -> pd.DataFrame:
     if not findings.store.table_path("encoder_profile").exists():
         return pd.DataFrame()
     table = findings.store.table("encoder_profile")
-    table = table[table["encoder"].isin(findings.settings.encoders)].reset_index(drop=True)
+    # The table may be left from a config in which a name meant other weights.
+    now = {name: findings.settings.encoder(name).untrained for name in findings.settings.encoders}
+    table = table[table["encoder"].map(now) == table["untrained"]].reset_index(drop=True)
     # The profile is measured on the first tissue's variants.
     table["simulated"] = next(iter(findings.settings.tissues.values())).simulated
     kinds = [str(findings.settings.encoder(name).kind) for name in table["encoder"]]

@@ -11,6 +11,7 @@ from snpbench.config.runs import NO_ENCODER
 from snpbench.config.settings import SPLITS_BY_TRUST, Settings
 from snpbench.evaluation.metrics import MAIN_METRIC
 from snpbench.evaluation.results import Results
+from snpbench.storage import digest
 
 HELD_OUT_SPLITS = ("chromosome_cv", "chromosome")
 SPLIT_WORDS = {
@@ -127,6 +128,14 @@ class Findings:
     def rows(self, tissue: str, length: int) -> int | None:
         return self.datasets.get(tissue, {}).get("rows_by_length", {}).get(str(length))
 
+    def case_study_fingerprint(self) -> str:
+        """Of the config's section, and of the fit on disk that it names."""
+        study = self.settings.case_study
+        assert study is not None
+        record = self.store.record(self.settings.run_of(study)) or {}
+        options = study.model_dump(mode="json", exclude_defaults=True)
+        return digest([record.get("fingerprint"), options])
+
     def tissue_label(self, tissue: str) -> str:
         unsaid = self.settings.tissues[tissue].simulated and "simulated" not in tissue.lower()
         return f"{tissue} (simulated)" if unsaid else tissue
@@ -144,12 +153,17 @@ class Findings:
         found = [text for name, text in labels.items() if name in table and table[name].any()]
         return f"Includes {listing(found)}" if found else ""
 
+    def _timed(self, encoder: str) -> list[dict[str, Any]]:
+        return [m for key, m in self.manifests.items() if key[2] == encoder and m["passes_run"]]
+
+    def cost_is_known(self, cell: pd.Series) -> bool:
+        """False for an encoder that the cache served wholly, whose passes were never timed."""
+        manifest = self.manifests.get(tuple(cell[["tissue", "length", "encoder", "view"]]))
+        return bool(manifest and (not manifest["passes"] or self._timed(cell["encoder"])))
+
     def embedding_seconds(self, tissue: str, length: int, encoder: str, view: str) -> float:
         """What these vectors take with an empty cache, at the encoder's measured pace."""
-        manifest = self.manifests.get((tissue, length, encoder, view))
-        if manifest is None:
-            return float("nan")
-        timed = [m for key, m in self.manifests.items() if key[2] == encoder and m["passes_run"]]
+        manifest, timed = self.manifests[tissue, length, encoder, view], self._timed(encoder)
         if not timed or not manifest["passes"]:
             return float(manifest["seconds"])
         pace = sum(m["seconds"] for m in timed) / sum(m["passes_run"] for m in timed)

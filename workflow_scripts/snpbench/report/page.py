@@ -12,6 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from snpbench import __version__, paths
 from snpbench.config.settings import Settings
+from snpbench.evaluation.bootstrap import ALPHA
 from snpbench.evaluation.results import Results
 from snpbench.report import methods, provenance, published, style
 from snpbench.report.cell_figures import cost_plates, overview_plates
@@ -64,15 +65,14 @@ def _embedded(words: dict[str, str], folder: Path) -> dict[str, Any]:
 
 
 def _case_study(findings: Findings) -> dict[str, Any] | None:
-    """The case study on disk, if it is of the present fit of the run that the config names."""
+    """The case study on disk, if it is of the present fit and the config's present section."""
     settings, folder = findings.settings, findings.store.path(paths.CASE_STUDY)
     if settings.case_study is None or not (folder / "case_study.json").exists():
         return None
     record = read_json(folder / "case_study.json")
     run = settings.run_of(settings.case_study)
     current = where(findings.metrics, **run._asdict())["status"].isin(["ok", "skipped"]).any()
-    fingerprint = (findings.store.record(run) or {}).get("fingerprint")
-    if not current or (record["run"], record.get("fingerprint")) != (run.name, fingerprint):
+    if not current or record.get("fingerprint") != findings.case_study_fingerprint():
         return None
     return record | {"figures": [_embedded(words, folder) for words in record["figures"]]}
 
@@ -94,7 +94,7 @@ def _cards(verdicts: list[Verdict]) -> list[dict[str, Any]]:
     return sorted(cards, key=lambda card: rank(card["lead"])[0])
 
 
-def _answer(verdicts: list[Verdict]) -> str:
+def _answer(findings: Findings, verdicts: list[Verdict]) -> str:
     """The page's first sentence."""
     if len(verdicts) == 1:
         return verdicts[0].headline
@@ -104,11 +104,14 @@ def _answer(verdicts: list[Verdict]) -> str:
         return "These results cannot say which encoding is best. Each card says what to change."
     if not counts["winner"]:
         return "No encoding beats the baselines on unseen chromosomes."
-    encoders = {v.numbers["encoder"] for v in verdicts if v.outcome == "winner"}
+    winners = [verdict.numbers for verdict in verdicts if verdict.outcome == "winner"]
+    encoders = {findings.encoder_label(winner["encoder"]) for winner in winners}
     who = encoders.pop() if len(encoders) == 1 else "An encoding"
+    survives = min(winner["p_adjusted"] for winner in winners) * tested < ALPHA
+    doubt = "" if survives else ", but no win would survive correcting for that many tests"
     return (
         f"{who} beats the baselines on unseen chromosomes in {counts['winner']} of "
-        f"{count_of(tested, 'test')}."
+        f"{count_of(tested, 'test')}{doubt}."
     )
 
 
@@ -123,6 +126,7 @@ def _grids(findings: Findings) -> dict[str, Any]:
     leakage = findings.leakage.copy()
     for table in (comparisons, leakage):
         table["tissue"] = table["tissue"].map(findings.tissue_label)
+    leakage["encoder"] = leakage["encoder"].map(findings.encoder_label)
     for side in "ab":
         named = comparisons[side].map(findings.encoder_label)
         comparisons[side] = named.where(comparisons["factor"] == "encoder", comparisons[side])
@@ -162,7 +166,7 @@ def _render(findings: Findings, verdicts: list[Verdict], figures: dict[str, Any]
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         findings=findings,
-        answer=_answer(verdicts),
+        answer=_answer(findings, verdicts),
         cards=_cards(verdicts),
         counts=Counter(verdict.outcome for verdict in verdicts),
         outcomes=OUTCOMES,

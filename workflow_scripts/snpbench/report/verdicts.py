@@ -88,11 +88,14 @@ def verdict_on(findings: Findings, problem: Problem) -> Verdict:
         _unscored(verdict, fitted(runs))
     else:
         _judged(verdict, findings, split)
-        unfinished = fitted(where(runs, split=split))["status"].isin(["missing", "stale"]).sum()
-        if unfinished:
+        # A more trustworthy split takes over once it has run.
+        runs = fitted(runs[runs["split"].isin(held_out[: held_out.index(split) + 1])])
+        if unfinished := runs["status"].isin(["missing", "stale"]).sum():
             verdict.details.append(
                 f"Provisional: this leaves out {count_of(unfinished, 'missing or stale run')}."
             )
+        if skipped := len(where(runs, status="skipped")):
+            verdict.details.append(f"It says nothing of {count_of(skipped, 'skipped run')}.")
     _explain_random_split(verdict, findings)
     return verdict
 
@@ -140,6 +143,7 @@ def _winner(verdict: Verdict, findings: Findings, best: pd.Series, winners: pd.D
         f"{count_of(tried, 'cell')} tried)."
     )
     board = fitted(where(findings.leaderboard, **verdict.problem._asdict(), split=best["split"]))
+    board = board.dropna(subset="p_adjusted")
     close = board[board["may_be_best"]]
     if len(winners) > 1:
         details.append(f"In all, {len(winners)} of the {tried} cells beat the baselines.")
@@ -147,9 +151,10 @@ def _winner(verdict: Verdict, findings: Findings, best: pd.Series, winners: pd.D
     if level := [name for name in rivals if name in set(close["encoder"])]:
         names = listing(map(findings.encoder_label, level), "or")
         details.append(f"It is not clearly better than the best cell of {names}.")
-    elif rivals:
-        details.append("It is clearly better than every cell of the other encoders.")
-    if len(choices := close[close["beats_baseline"]]):
+    elif rivals and best["estimate"] == board["estimate"].max():  # may_be_best is about the top
+        details.append("It is clearly better than every tested cell of the other encoders.")
+    priced = [label for label, cell in close.iterrows() if findings.cost_is_known(cell)]
+    if len(choices := where(close.loc[priced], beats_baseline=True)):
         cheapest = choices.loc[choices["seconds"].idxmin()]
         if cheapest["seconds"] < board.loc[best.name, "seconds"] / 2:
             details.append(
@@ -220,6 +225,8 @@ def _too_small(verdict: Verdict, findings: Findings, best: pd.Series) -> None:
 def _remedy(findings: Findings, cell: pd.Series) -> str:
     if "chromosome_cv" not in findings.splits:
         return "add chromosome_cv to splits, which tests every row"
+    if cell["split"] != "chromosome_cv":
+        return "get scores under chromosome_cv, which tests every row"
     if len(findings.settings.tissues[cell["tissue"]].lengths) > 1:
         return "loosen the filters, or configure only the longest length, which pools the rows"
     return "add QTLs at more loci, by looser filters or a longer window"
@@ -243,7 +250,9 @@ def _explain_random_split(verdict: Verdict, findings: Findings) -> None:
         f"{shared:.0%} of test rows share their {anchor} with a training row, and that "
         f"{anchor}'s training mean, with no DNA at all, scores {lookup['estimate']:z.2f}"
     )
-    if shared == 0:
+    if best["estimate"] <= chance:
+        verdict.locus = f"{opening}, which is no better than chance."
+    elif shared == 0:
         verdict.numbers["locus_share"] = 0.0
         overlap = leaks["window_in_training"].iloc[0]
         caveat = f", though {overlap:.0%} overlap a training window" if overlap >= 0.01 else ""
@@ -255,8 +264,8 @@ def _explain_random_split(verdict: Verdict, findings: Findings) -> None:
         gain = lookup["estimate"] - chance
         share = verdict.numbers["locus_share"] = gain / max(best["estimate"] - chance, gain)
         amount = "all" if share > 0.995 else f"{share:.0%}"
-        # A winner has learnt something besides the locus.
-        verb = "could explain" if verdict.outcome == "winner" else "explain"
+        # Only a test on unseen chromosomes can tell the locus from what else was learnt.
+        verb = "explain" if verdict.outcome == "no_winner" else "could explain"
         verdict.locus = f"{opening}, and shared {anchor}s {verb} {amount} of that: {evidence}."
     else:
         unsure = pd.isna(lookup["ci_low"])
