@@ -38,6 +38,10 @@ wildcard_constraints:
     key="[0-9a-f]{12}",
 
 
+onstart:
+    session.forget_planned_params()
+
+
 onsuccess:
     session.announce_results()
 

@@ -51,6 +51,7 @@ def heart(**changes):
         ({"splits": ["chromosomes"]}, 'Did you mean "chromosome"'),
         ({"model_options": {"smv": {"threads": 2}}}, 'Did you mean "svm"'),
         ({"exclude": [{"modle": "svm"}]}, 'Did you mean "model"'),
+        ({"exclude": [{"model": "constant"}]}, "needs the baselines"),
         ({"exclude": [{}]}, "would exclude every run"),
         ({"only": "model=svn"}, 'only: unknown model "svn". Did you mean "svm"'),
         ({"only": "svm"}, 'cannot read "svm"'),

@@ -9,6 +9,7 @@ from pydantic import Field, JsonValue, PositiveInt, field_validator
 from snpbench.config import encoder_files as files
 from snpbench.config.base import Strict
 from snpbench.config.encoder_kinds import KINDS, PUBLISHED, Kind, Published
+from snpbench.config.python_sources import source_files
 from snpbench.config.sources import Source
 from snpbench.errors import suggest
 from snpbench.paths import DOWNLOADS
@@ -181,7 +182,7 @@ class EncoderOptions(Strict):
 
     def source_files(self) -> list[Path]:
         """The source of a `python` encoder's class, and of the user's modules that it imports."""
-        return files.source_files(self.import_path.rpartition(":")[0]) if self.import_path else []
+        return source_files(self.import_path.rpartition(":")[0]) if self.import_path else []
 
     def local_files(self) -> list[Path]:
         """The user's files that decide the vectors: a checkpoint's, or a class's source."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, field_validator
 
 from snpbench.config.base import Strict, Task, as_list
+from snpbench.config.python_sources import import_root, source_files
 from snpbench.errors import suggest
 
 
@@ -148,12 +149,8 @@ class ModelOptions(Strict):
     def local_files(self) -> list[Path]:
         """The user's files that decide the fit: the source of their own estimator."""
         modules = (split_import_path(path)[0] for path in _estimator_paths(self.estimator))
-        found: set[Path] = set()
-        for module in modules:
-            top = Path(module.partition(".")[0])
-            if Path(*module.split(".")).with_suffix(".py").is_file() or any(top.glob("*.py")):
-                found.update(top.rglob("*.py"), Path().glob(f"{top}.py"))
-        return sorted(found)
+        own = (module for module in modules if import_root(module)[0] == Path())
+        return sorted({file for module in own for file in source_files(module)})
 
 
 def split_import_path(path: str) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -135,6 +136,9 @@ class Settings(Strict):
             if not selection:
                 raise ValueError("exclude: an empty entry would exclude every run. Remove it.")
             self._check_selection("exclude", selection)
+            named = (selection.get(key, []) for key in ("encoder", "view", "model"))
+            if {NO_ENCODER, *BASELINES}.intersection(chain(*named)):
+                raise ValueError("exclude: every verdict needs the baselines. Leave them in.")
         self._check_selection("only", self.selection)
         return self
 

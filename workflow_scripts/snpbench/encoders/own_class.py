@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from snpbench.config.encoder_files import import_root
 from snpbench.config.encoders import EncoderOptions
+from snpbench.config.python_sources import import_root
 from snpbench.encoders.dna import clean
 from snpbench.encoders.pieces import to_numpy
 from snpbench.errors import UserError, suggest

@@ -29,6 +29,7 @@ from snpbench.storage import read_json, read_parquet, write_tsv
 log = logging.getLogger(__name__)
 
 WARNING = "Predicts the effect given that the variant is a QTL, not whether it is one."
+_ADVICE = "Rely on it only if the report says that this cell beats the baselines."
 _BLOCK_CELLS = 2**26  # of new features in memory at once
 
 
@@ -115,7 +116,7 @@ def _table(
         held_out_rows=record["n_test"],
         simulated=record["simulated"],
         untrained=record["untrained"],
-        warning=" ".join([WARNING, *_caveats(run, record)]),
+        warning=" ".join([WARNING, _ADVICE, *_caveats(run, record)]),
     )
 
 

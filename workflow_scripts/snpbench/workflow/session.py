@@ -74,6 +74,13 @@ class Session:
         prefix = f"set -euo pipefail; snpbench_step() {{ {step}; }}; "
         return prefix.replace("{", "{{").replace("}", "}}")
 
+    def forget_planned_params(self) -> None:
+        """Have Snakemake record the params that a job ran with, not those seen when planning.
+
+        They differ for a fit whose features are remade first, and come out too large for it.
+        """
+        self._workflow.persistence._params.cache_clear()
+
     def announce_results(self) -> None:
         verdict = Path(paths.VERDICT)
         if verdict.exists() and verdict.stat().st_mtime >= self._started:
