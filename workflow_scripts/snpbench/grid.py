@@ -16,9 +16,9 @@ def all_runs(settings: Settings) -> list[Run]:
         *product(settings.encoders, settings.views, models),
     ]
     runs = (
-        Run(task, name, length, *method, split, seed)
+        Run(task, name, length, encoder, view, model, split, seed)
         for name, tissue in settings.tissues.items()
-        for task, length, method, split, seed in product(
+        for task, length, (encoder, view, model), split, seed in product(
             dict.fromkeys(tissue.tasks),
             tissue.lengths,
             methods,
