@@ -5,6 +5,7 @@ import shlex
 import sys
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -79,7 +80,8 @@ class Session:
 
         They differ for a fit whose features are remade first, and come out too large for it.
         """
-        self._workflow.persistence._params.cache_clear()
+        with suppress(AttributeError):  # a private cache, which a later Snakemake may lack
+            self._workflow.persistence._params.cache_clear()
 
     def announce_results(self) -> None:
         verdict = Path(paths.VERDICT)
