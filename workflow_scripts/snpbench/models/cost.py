@@ -14,7 +14,7 @@ from snpbench.config.models import ModelOptions
 _START_MB = {"baseline": 200, "classical": 270, "neural": 400}  # Python and its libraries
 _SNAKEMAKE_MB = 150
 _CUDA_MB = 1500  # host memory of torch's CUDA build
-_GPU_SPEED = 10  # times one core's: a cautious guess, not a measurement
+_GPU_SPEED = 10  # times one core's: cautious for wide fits; small ones rely on the fixed allowance
 _HEADROOM = 1.25
 _CNN_COLUMNS_A_PASS = 2**18
 # LightGBM's search for columns to bundle is quadratic, and beyond this costs more than it saves.

@@ -28,6 +28,7 @@ def choose_device(wanted: str) -> torch.device:
         )
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # needed for repeatable sums
     torch.use_deterministic_algorithms(True)
+    torch.backends.cudnn.allow_tf32 = False  # or a row's prediction would depend on its batch
     return torch.device("cuda")
 
 
