@@ -19,8 +19,13 @@ def test_all_nine_models_run_on_real_eqtls_and_meqtls(tmp_path, real):
 
 def test_the_cd4_set_runs_with_all_five_pretrained_encoders(tmp_path, real, tiny):
     options = tiny | {"real_size": {"kind": "hyenadna", "weights": "random"}}
-    options["gpn"] = options["gpn"] | {"shards": 2}
-    config = real("cd4", encoders=list(options), views=["pair"], encoder_options=options)
+    options["hyenadna"] = options["hyenadna"] | {"shards": 2}
+    config = real("cd4", encoders=list(options), views=["pair", "diff"], encoder_options=options)
+    # At real size, whole windows would take minutes.
+    config["exclude"] = [
+        {"encoder": "real_size", "view": "pair"},
+        {"encoder": list(tiny), "view": "diff"},
+    ]
     project = Project(tmp_path, config)
     project.run("datasets")
     assert re.search(r"real_size: [1-9],\d{3}\n", project.status())
@@ -29,8 +34,8 @@ def test_the_cd4_set_runs_with_all_five_pretrained_encoders(tmp_path, real, tiny
     made = project.table("metrics").query("model == 'knn'").set_index("encoder")
     assert (made["status"] == "ok").all() and set(made.index) == set(options)
     assert made.query("untrained").index.tolist() == ["real_size"]
-    _, matrix = snpbench.load_features(tmp_path / "results", "cd4", 20001, "real_size", "pair")
-    assert matrix.shape == (616, 2 * 128)
+    _, matrix = snpbench.load_features(tmp_path / "results", "cd4", 20001, "real_size", "diff")
+    assert matrix.shape == (616, 128) and matrix.any(axis=1).all()
     status = project.status()
     assert all(f"  {name}: 0\n" in status for name in options)
 

@@ -4,6 +4,7 @@ A step is a plain typed function. Its parameters are the flags; settings arrive 
 """
 
 import argparse
+import gc
 import inspect
 import logging
 import pkgutil
@@ -93,4 +94,6 @@ def main(argv: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    code = main(sys.argv[1:])
+    gc.freeze()  # collecting the libraries' objects at exit takes a fifth of a short job's time
+    sys.exit(code)
