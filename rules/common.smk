@@ -4,18 +4,18 @@ from snpbench import paths
 from snpbench.config.base import NAME_PATTERN
 from snpbench.versions import STAGE_VERSIONS
 from snpbench.workflow import files
+from snpbench.workflow.invocation import Invocation
 from snpbench.workflow.plan import Plan
 from snpbench.workflow.resources import Needs, fixed
-from snpbench.workflow.session import Session
 from snpbench.workflow.targets import Targets
 
-session = Session(workflow, config)
-plan = Plan(session.settings)
+invocation = Invocation(workflow, config)
+plan = Plan(invocation.settings)
 targets = Targets(plan)
 needs = Needs(plan, workflow)
-downloads = files.Downloads(session.settings)
+downloads = files.Downloads(invocation.settings)
 
-shell.prefix(session.shell_prefix())
+shell.prefix(invocation.shell_prefix())
 
 
 def one_of(names):
@@ -24,8 +24,8 @@ def one_of(names):
 
 wildcard_constraints:
     task="sign|slope",
-    genome=one_of(session.settings.genomes),
-    tissue=one_of(session.settings.tissues),
+    genome=one_of(invocation.settings.genomes),
+    tissue=one_of(invocation.settings.tissues),
     length=r"\d+",
     encoder=one_of(plan.encoders()),
     view="pair|ref|diff",
@@ -39,12 +39,12 @@ wildcard_constraints:
 
 
 onstart:
-    session.forget_planned_params()
+    invocation.forget_planned_params()
 
 
 onsuccess:
-    session.announce_results()
+    invocation.announce_results()
 
 
 onerror:
-    session.explain_failures()
+    invocation.explain_failures()

@@ -27,7 +27,7 @@ from snpbench.storage import read_json
 _ERRORS_SHOWN = 5
 
 
-class Session:
+class Invocation:
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self._workflow = workflow
         self._started = time.time()
