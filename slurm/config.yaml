@@ -5,6 +5,7 @@ default-resources:
   slurm_partition: cpu # data, tuning and report jobs
   gpu_partition: gpu # embedding and network jobs, with one GPU each
   # slurm_account: my_lab # left out, Slurm's default for you is used
+  disk_mb: 1000 # a constant: the default measures every input, which slows a dry run
 
 executor: slurm
 jobs: 200
