@@ -33,7 +33,7 @@ def twobit(path):
 WRITERS = {
     "plain": lambda path: path.write_bytes(FASTA),
     "crlf": lambda path: path.write_bytes(FASTA.replace(b"\n", b"\r\n")),
-    "gzip": lambda path: path.write_bytes(gzip.compress(FASTA)),
+    "gzip": lambda path: path.write_bytes(gzip.compress(FASTA, mtime=0)),
     "bgzip": bgzip,
     "2bit": twobit,
 }
@@ -84,7 +84,7 @@ def test_a_stale_index_is_not_trusted(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (gzip.compress(FASTA)[:-9], "damaged or cut short"),
+        (gzip.compress(FASTA, mtime=0)[:-9], "damaged or cut short"),
         (b">1\nAC\nACGT\nAC\n", "unequal length"),
         (b"chrom\tpos\n", "is not a genome"),
     ],

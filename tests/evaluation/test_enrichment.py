@@ -42,7 +42,7 @@ def test_genes_near_include_the_limit_and_keep_to_their_chromosome():
     "content",
     [
         GMT.encode(),
-        gzip.compress(GMT.encode()),
+        gzip.compress(GMT.encode(), mtime=0),
         GMT.replace("\n", "\t\t\r\n\r\n").encode("utf-8-sig"),
         GMT.encode("utf-16"),
         GMT.replace('5" end repair', '"5"" end repair"').replace("TP53", '"TP53"').encode(),
