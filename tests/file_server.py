@@ -22,9 +22,10 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self):
         server, body = self.server, self.server.files.get(self.path)
         if body is None or server.outages:
-            self.send_error(404 if body is None else 503)
+            # Before the reply, upon which the client moves on.
             server.requests.append((self.path, None))
             server.outages = max(server.outages - 1, 0)
+            self.send_error(404 if body is None else 503)
             return b""
         etag = f'"{hashlib.sha256(body).hexdigest()}"'
         start = int(self.headers.get("Range", "bytes=0-")[6:].partition("-")[0])
